@@ -57,9 +57,13 @@ def _distance(one: Image.Image, other: Image.Image) -> float:
 class Frame:
     """One picture, with each of its encodings made at most once."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.profile = profile = scene.profile
-        size = profile.capture_pixels
+    def __init__(self, image: Image.Image, profile: Profile) -> None:
+        self.image, self.profile = image, profile
+        self.thumbnail = _thumbnail(image)
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Frame":
+        profile, size = scene.profile, scene.profile.capture_pixels
         scale = profile.scale * size[0] / profile.pixels[0]
 
         def paint(views: Views) -> Image.Image:
@@ -71,8 +75,7 @@ class Frame:
             arriving, image, edge = image, Image.new("RGB", size), round(scene.offset * size[0])
             image.paste(paint(scene.leaving), (edge - size[0], 0))
             image.paste(arriving, (edge, 0))
-        self.image = draw(image, scene.bars, scale, scene.dark)
-        self.thumbnail = _thumbnail(self.image)
+        return cls(draw(image, scene.bars, scale, scene.dark), profile)
 
     @cached_property
     def raw(self) -> bytes:
@@ -93,11 +96,11 @@ class Display:
     def __init__(self) -> None:
         self.transition = Transition()
         self.compressed: deque[tuple[int, bytes, list[tuple[float, bytes]]]] = deque(maxlen=3)
-        self._still = lru_cache(maxsize=4)(Frame)
+        self._still = lru_cache(maxsize=4)(Frame.of)
         self._served: deque[tuple[Image.Image, bool]] = deque(maxlen=400)
 
     def frame(self, scene: Scene) -> Frame:
-        frame = self._still(scene) if scene.settled else Frame(scene)
+        frame = self._still(scene) if scene.settled else Frame.of(scene)
         if not self._served or self._served[-1][0] is not frame.thumbnail:
             self._served.append((frame.thumbnail, scene.settled))
         return frame

@@ -19,7 +19,7 @@ from phone_agent.sandbox.apps.checkout import Order
 from phone_agent.sandbox.apps.messages import Messages
 from phone_agent.sandbox.apps.settings import Settings
 from phone_agent.sandbox.apps.shop import Jingdong, Meituan, Pinduoduo, Taobao
-from phone_agent.sandbox.display import Display, Transition
+from phone_agent.sandbox.display import Display, Frame, Transition
 from phone_agent.sandbox.fonts import languages
 from phone_agent.sandbox.link import Link
 from phone_agent.sandbox.profiles import PROFILES, Profile
@@ -163,8 +163,11 @@ class SimPhone:
         width, height = self.profile.pixels
         return Page(width / self.profile.scale, height / self.profile.scale)
 
+    def frame(self) -> Frame:
+        return self.display.frame(scene(self))
+
     def screenshot(self) -> Image.Image:
-        return self.display.frame(scene(self)).image.copy()
+        return self.frame().image.copy()
 
     def was_unsettled(self, image: Image.Image | bytes) -> bool:
         """Whether a capture, even shrunk and re-encoded, showed a page sliding or loading."""
@@ -268,6 +271,10 @@ class SimPhone:
                 view.on_slide()
             elif self.awake and not app.dialog and top < start[1] / self.profile.scale < bottom:
                 app.scrolls[app.page] = min(max(page.scroll - dy, 0), page.scroll_limit)
+
+    def drag(self, start: tuple[float, float], end: tuple[float, float], seconds: float) -> None:
+        """A touch that holds before it moves. No built-in app tells it from a swipe."""
+        self.touch(start, end, seconds)
 
     def type(self, text: str) -> None:
         """Keys, one at a time: a newline is the Enter key."""

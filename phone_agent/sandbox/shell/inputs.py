@@ -47,14 +47,15 @@ def press(phone: SimPhone, code: str) -> None:
         app.focus.selected = False
 
 
-def _touch(phone: SimPhone, points: list[str], seconds: float) -> None:
+def _touch(phone: SimPhone, points: list[str], seconds: float, drags: bool = False) -> None:
     x, y, *rest = map(float, points)
     target, drop = phone.view_at(x, y), phone.profile.drop
     drops = drop and target and target.id == "add" and "add" not in phone.traps
     if phone.profile.input:
         time.sleep(seconds)
     if not (drops and drop == "before"):
-        phone.touch((x, y), (rest[0], rest[1]) if rest else (x, y), seconds)
+        move = phone.drag if drags else phone.touch
+        move((x, y), (rest[0], rest[1]) if rest else (x, y), seconds)
     if drops:
         phone.change(drop=None)
         phone.link.drop(new_port=phone.profile.new_port)
@@ -77,8 +78,9 @@ def input_(call: Call) -> None:
     match args:
         case ["tap", x, y]:
             _touch(phone, [x, y], 0)
-        case ["swipe" | "draganddrop", x, y, to_x, to_y, *duration]:
-            _touch(phone, [x, y, to_x, to_y], int(duration[0]) / 1000 if duration else 0.3)
+        case ["swipe" | "draganddrop" as verb, x, y, to_x, to_y, *duration]:
+            seconds = int(duration[0]) / 1000 if duration else 0.3
+            _touch(phone, [x, y, to_x, to_y], seconds, drags=verb == "draganddrop")
         case ["motionevent", "DOWN", x, y] if phone.profile.api >= 29:
             phone.finger = (float(x), float(y), time.monotonic())
         case ["motionevent", action, x, y] if phone.profile.api >= 29:

@@ -5,7 +5,6 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from phone_agent.sandbox.display import Scene
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.scene import scene
 from phone_agent.sandbox.shell.call import Call, Failed, Program
 from phone_agent.sandbox.shell.dumpsys import COVER, INNER, lit_display
 from phone_agent.sandbox.ui import View
@@ -38,7 +37,7 @@ def screencap(call: Call) -> None:
     if phone.secure and profile.secure == "empty":
         raise Failed
     lit = display in ("", lit_display(phone))
-    frame = phone.display.frame(scene(phone) if lit else Scene(profile))
+    frame = phone.frame() if lit else phone.display.frame(Scene(profile))
     data = frame.png if as_png else frame.raw
     call.costs(profile.capture + profile.png * as_png)
     if profile.noise:

@@ -1,0 +1,1 @@
+"""The parts of scripts/mobilegym.py. docs/mobilegym.md says how to use it."""
