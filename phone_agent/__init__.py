@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 
 if TYPE_CHECKING:
     from phone_agent.agent import Agent
     from phone_agent.compat.agent import AgentConfig, PhoneAgent, StepResult
     from phone_agent.config.settings import Settings, load_settings
-    from phone_agent.errors import Status, Stop
-    from phone_agent.outcome import Outcome
-    from phone_agent.person import Callbacks
+    from phone_agent.core.errors import Status, Stop
+    from phone_agent.core.outcome import Outcome
+    from phone_agent.core.person import Callbacks
 
 __all__ = [
     "Agent",
@@ -31,8 +31,8 @@ __getattr__ = exports(
         "compat.agent": "AgentConfig PhoneAgent StepResult",
         "compat.unsupported": "IOSAgentConfig IOSPhoneAgent",
         "config.settings": "Settings load_settings",
-        "errors": "Status Stop",
-        "outcome": "Outcome",
-        "person": "Callbacks",
+        "core.errors": "Status Stop",
+        "core.outcome": "Outcome",
+        "core.person": "Callbacks",
     }
 )

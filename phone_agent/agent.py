@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from phone_agent.actions import Finish
 from phone_agent.config.settings import Settings, load_settings
-from phone_agent.errors import BadInput, Status
-from phone_agent.lazy import exports
+from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.lazy import exports
+from phone_agent.core.outcome import Answer, Outcome
+from phone_agent.core.person import Person
+from phone_agent.engine.session import Session
 from phone_agent.memory import Memory
-from phone_agent.outcome import Answer, Outcome
-from phone_agent.person import Person
 from phone_agent.records import Listener, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
-from phone_agent.session import Session
 
 if TYPE_CHECKING:
     from phone_agent.planning import Edit, ToolLike
@@ -130,8 +130,8 @@ class Agent:
         return session
 
     def _replay(self, options: dict[str, Any], **more: Any) -> Outcome:
-        from phone_agent.flows.format import load_flow
-        from phone_agent.flows.runner import prepare, run_flow
+        from phone_agent.flows.format.flow import load_flow
+        from phone_agent.flows.runner.runner import prepare, run_flow
 
         flow, params = load_flow(Path(options["flow"])), options["params"]
         session = self.session(flow.title_with(params), mode="flow", options=options, **more)

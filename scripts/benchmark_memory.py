@@ -21,10 +21,10 @@ from statistics import median, quantiles
 from PIL import Image
 
 from phone_agent.config.settings import load_settings
+from phone_agent.core.screen import Screen
 from phone_agent.memory import Memory
 from phone_agent.memory.pages import Entry, Page
 from phone_agent.memory.store import Store
-from phone_agent.screen import Screen
 
 ENTRIES, APPS, LESSONS_AN_APP = 10_000, 100, 20
 PARTS = [

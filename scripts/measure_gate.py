@@ -24,11 +24,11 @@ from PIL import Image
 from pydantic import BaseModel, ValidationError
 
 from phone_agent.actions import Point, Tap
-from phone_agent.adb.ocr import Page
 from phone_agent.config.files import read_text
-from phone_agent.errors import BadInput, Stop
-from phone_agent.guards.verdict import judge
-from phone_agent.guards.view import View
+from phone_agent.core.errors import BadInput, Stop
+from phone_agent.guards.consent.assessment import judge
+from phone_agent.perception.ocr import Page
+from phone_agent.perception.view import ScreenView
 
 
 class Half(str, Enum):
@@ -65,9 +65,9 @@ def load(folder: Path, half: Half | None) -> list[Sample]:
 
 
 @lru_cache(1)
-def view_of(path: Path) -> View:
+def view_of(path: Path) -> ScreenView:
     with Image.open(path) as image:
-        return View(Page(image.convert("RGB")))
+        return ScreenView(Page(image.convert("RGB")))
 
 
 def measure(folder: Path, half: Half | None) -> None:

@@ -17,7 +17,7 @@ from gym.results import Results, err
 from typer import Argument, Option, Typer
 
 from phone_agent import Status, Stop, load_settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.runs.store import find_run
 
 OURS = "phone-agent run --json --max-steps 60 -- {task}"

@@ -19,11 +19,11 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from phone_agent.adb import ocr
-from phone_agent.flows.replay.same import difference
-from phone_agent.flows.replay.scene import Scene
+from phone_agent.core.screen import Screen
+from phone_agent.flows.replay.page_match import difference
 from phone_agent.flows.replay.target import Target
-from phone_agent.screen import Screen
+from phone_agent.perception import ocr
+from phone_agent.perception.scene import Scene
 
 NEAR = 24  # in a scene's pixels: half of Android's least touch target
 

@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 from phone_agent.actions import Finish
 from phone_agent.config.settings import load_settings
+from phone_agent.core.outcome import Outcome
+from phone_agent.engine.session import Session
 from phone_agent.flows.replay import do, recording
-from phone_agent.outcome import Outcome
 from phone_agent.records import Listener, Notice, Record
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, languages, start_task
 from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.task import Task
-from phone_agent.session import Session
 
 COFFEE = "Sea Salt Coffee"
 SCREENS = [(720, 1280, 320), (1080, 2400, 420), (480, 854, 213), (900, 1440, 200), (720, 1600, 280)]

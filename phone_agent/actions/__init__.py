@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 
 GRID = 1000
 Coordinate = Annotated[float, Field(ge=0, le=GRID)]

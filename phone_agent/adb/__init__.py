@@ -1,6 +1,6 @@
 """The device layer: the only code that knows pixels and shell lines."""
 
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 
 __getattr__ = exports(
     {

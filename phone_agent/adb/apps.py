@@ -15,8 +15,8 @@ from phone_agent.adb.touch import Rejected, check, send
 from phone_agent.config.files import device_data
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import ActionFailed
-from phone_agent.screen import HOME
+from phone_agent.core.errors import ActionFailed
+from phone_agent.core.screen import HOME
 
 _ICON = "-c android.intent.category.LAUNCHER"
 _LAUNCHER = f"-a android.intent.action.MAIN {_ICON}"

@@ -9,7 +9,7 @@ from phone_agent.adb.phone import Phone
 from phone_agent.adb.server import Server
 from phone_agent.adb.touch import Rejected, send
 from phone_agent.config.files import device_data
-from phone_agent.errors import PhoneUnavailable
+from phone_agent.core.errors import PhoneUnavailable
 
 _NO_KEY = 0  # KEYCODE_UNKNOWN needs the permission that a touch needs, and does nothing
 
@@ -35,9 +35,9 @@ def check_phone(phone: Phone) -> str:
 def check_capture(phone: Phone) -> str:
     if dumps.asleep(phone.link.shell("dumpsys power")):
         raise Doubt("The screen is off. A run wakes it; turn it on to have this checked.")
-    phone.eyes.camera.find_lit_panel()
+    phone.screens.screencap.find_lit_panel()
     began = time.monotonic()
-    screen = phone.glance()
+    screen = phone.capture()
     if screen.blocked == "locked":
         raise Doubt("The phone is locked. Unlock it: a run would ask you to.")
     if screen.blocked:

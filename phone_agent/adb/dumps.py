@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from phone_agent.actions import GRID
-from phone_agent.screen import Box, Element
+from phone_agent.core.screen import Box, Element
 
 Size = tuple[int, int]
 _COMPONENT = r"([A-Za-z][\w.]*)/[\w.$]+"

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from phone_agent.adb import dumps
-from phone_agent.adb.camera import background
-from phone_agent.adb.eyes import Eyes
 from phone_agent.adb.helper import FOCUSED, Helper, HelperFailed
 from phone_agent.adb.link import CutOff, Link
+from phone_agent.adb.screen_source import ScreenSource
+from phone_agent.adb.screencap import background
 from phone_agent.adb.stored import Undo
 from phone_agent.adb.touch import Rejected, send
 from phone_agent.config.files import device_data
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import ActionFailed, PhoneUnavailable
-from phone_agent.screen import Element
+from phone_agent.core.errors import ActionFailed, PhoneUnavailable
+from phone_agent.core.screen import Element
 
 ADB_KEYBOARD = "com.android.adbkeyboard/.AdbIME"
 _BROADCAST = "am broadcast -p com.android.adbkeyboard -a"
@@ -34,8 +34,8 @@ _MANGLED = r"\x00-\x1f\x7f-\x9f\ufdd0-\ufddf\ufffd-\U0010ffff"  # a UI dump may 
 
 
 class Keyboard:
-    def __init__(self, link: Link, eyes: Eyes, undo: Undo, settings: Settings) -> None:
-        self._link, self._eyes, self._undo, self._settings = link, eyes, undo, settings
+    def __init__(self, link: Link, screens: ScreenSource, undo: Undo, settings: Settings) -> None:
+        self._link, self._screens, self._undo, self._settings = link, screens, undo, settings
         self.helper = Helper(link)
         self._found: Element | None = None
         self._delivered = False
@@ -51,14 +51,14 @@ class Keyboard:
         if self.has_adb_keyboard():
             with suppress(Rejected):
                 self._broadcast(text)
-                if seen() or self._holds(text, self._eyes.tree()):
+                if seen() or self._holds(text, self._screens.tree()):
                     return
         if len(text) <= _LONGEST_KEYED and re.fullmatch("[ -~]*", text):
             with suppress(Rejected):
                 if self._key_in(text, seen):
                     return
         try:
-            with self._eyes.automation, self.helper.running():
+            with self._screens.automation, self.helper.running():
                 ways = (self._set, self._paste) if secret else (self._paste, self._set)
                 for way in ways:
                     with suppress(HelperFailed, Rejected):
@@ -108,7 +108,7 @@ class Keyboard:
         if self._undo.owed.keyboard is not None:
             self._restore_keyboard(chosen_since=self.active() != ADB_KEYBOARD)
         if self._undo.owed.clipboard is not None:
-            with suppress(HelperFailed, CutOff), self._eyes.automation, self.helper.running():
+            with suppress(HelperFailed, CutOff), self._screens.automation, self.helper.running():
                 if len(str(self.helper.call("getClipboard") or "")) == self._undo.owed.pasted:
                     self._restore_clipboard()
                 self._undo.note(clipboard=None, pasted=0)
@@ -164,7 +164,7 @@ class Keyboard:
                 send(self._link, f"input text {shlex.quote(piece)}", 30)
             if dumps.cursor(self._state()) == len(text):  # 50 ms, where a UI dump takes 2 s
                 return True
-            tree = self._eyes.tree()
+            tree = self._screens.tree()
             shown = field.text if (field := _focused(tree)) else ""
             left_in = text in shown or re.fullmatch(f"{_DOT}{{{len(text)},}}", shown)
             spent = CODE.fullmatch(text) and not left_in
@@ -231,7 +231,7 @@ class Keyboard:
     def _helper_tree(self) -> list[Element]:
         with suppress(HelperFailed):
             dump = self.helper.call("dumpWindowHierarchy", False, 50)
-            return dumps.elements(str(dump), self._eyes.size()) or []
+            return dumps.elements(str(dump), self._screens.size()) or []
         return []
 
     def _holds(self, text: str, tree: list[Element]) -> bool | None:

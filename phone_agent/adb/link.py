@@ -13,7 +13,7 @@ from adbutils import AdbConnection, AdbDevice, AdbTimeout
 
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS, Attached, Server, full_address
 from phone_agent.config.files import device_data
-from phone_agent.errors import BadInput, PhoneUnavailable
+from phone_agent.core.errors import BadInput, PhoneUnavailable
 from phone_agent.records import Listener, Notice
 
 RECONNECT = 15.0

@@ -8,19 +8,19 @@ from pathlib import Path
 from phone_agent import actions
 from phone_agent.actions import PhoneAction, Touch
 from phone_agent.adb.apps import Apps
-from phone_agent.adb.camera import Frame, background
-from phone_agent.adb.eyes import Eyes
 from phone_agent.adb.keyboard import CODE, Keyboard
 from phone_agent.adb.link import CutOff, Link
+from phone_agent.adb.screen_source import ScreenSource
+from phone_agent.adb.screencap import Frame, background
 from phone_agent.adb.server import Server
 from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
 from phone_agent.adb.stored import Undo
 from phone_agent.adb.touch import KEYS, Rejected, send, touch
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import ActionFailed, ActionUnsure, Stop
+from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
+from phone_agent.core.screen import Element, Screen
 from phone_agent.records import Listener, Notice
-from phone_agent.screen import Element, Screen
 
 LONGEST_WAIT = 60
 SCREEN_TIMEOUT = 30 * 60_000
@@ -42,8 +42,8 @@ class Phone:
     def __init__(self, link: Link, settings: Settings) -> None:
         self.link, self.settings = link, settings
         self._undo = Undo(settings.home, link.identity)
-        self.eyes, self.apps = Eyes(link), Apps(link, settings)
-        self.keyboard = Keyboard(link, self.eyes, self._undo, settings)
+        self.screens, self.apps = ScreenSource(link), Apps(link, settings)
+        self.keyboard = Keyboard(link, self.screens, self._undo, settings)
         self._done: _Done | None = None
         self._typed: str | None = None
         self._prepared: Future[None] | None = None
@@ -66,7 +66,7 @@ class Phone:
         """Undo what a crashed run left, wake the phone, and keep it awake."""
         self.link.patient = True
         self._put_back()
-        self.eyes.wake()
+        self.screens.wake()
         timeout = self.link.shell(f"settings get {_TIMEOUT_SETTING}")
         if timeout.isdecimal() and int(timeout) < SCREEN_TIMEOUT:
             self._undo.note(screen_timeout=int(timeout))
@@ -85,17 +85,17 @@ class Phone:
         done, self._done = self._done or _Done(None, time.monotonic(), 0), None
         if done.screen and time.monotonic() - done.at < REACTION:
             return self._named(done.screen)
-        screen = self.eyes.rest(done.before, done.at, done.reaction)
+        screen = self.screens.wait_until_stable(done.before, done.at, done.reaction)
         self._prepared = self._prepared or background(self._prepare)
         return self._named(screen)
 
-    def glance(self) -> Screen:
+    def capture(self) -> Screen:
         """The screen as it is this moment. Any thread may ask."""
-        return self._named(self.eyes.glance())
+        return self._named(self.screens.capture())
 
     def tree(self) -> list[Element]:
         """The UI tree in document order; empty if the app gives none. It takes about 2 s."""
-        return self.eyes.tree()
+        return self.screens.tree()
 
     def package_of(self, name: str) -> str | None:
         return self.apps.package_of(name)
@@ -104,7 +104,7 @@ class Phone:
         """Send an action, at most once. `look` waits for its effect."""
         if isinstance(action, actions.HideKeyboard):
             return self.act(actions.Press(key="back")) if self.keyboard.shown() else None
-        before, screen, lang = self.eyes.camera.latest, None, self.settings.lang
+        before, screen, lang = self.screens.screencap.latest, None, self.settings.lang
         opens = isinstance(action, actions.Launch | actions.OpenLink)
         self._done = None
         try:
@@ -128,9 +128,9 @@ class Phone:
     def _prepare(self) -> None:
         """Ask what actions will need while the model thinks. Each asks again if this fails."""
         self.apps.installed()
-        self.eyes.size()
+        self.screens.size()
         self.keyboard.has_adb_keyboard()
-        self.eyes.camera.tune()
+        self.screens.screencap.tune()
 
     def _send(self, action: PhoneAction) -> None:
         match action:
@@ -151,17 +151,24 @@ class Phone:
             case actions.OpenLink():
                 self.apps.open_link(action.url)
             case _ if isinstance(action, Touch):
-                display, interval = self.eyes.camera.display, self.settings.double_tap_interval
-                touch(self.link, action, self.eyes.size(), display, interval)
+                display, interval = (
+                    self.screens.screencap.display,
+                    self.settings.double_tap_interval,
+                )
+                touch(self.link, action, self.screens.size(), display, interval)
 
     def _type(self, text: str, secret: bool) -> Screen | None:
         """A changed screen is the quick proof of typing, unless the same text is tried again."""
-        before, proof = self.eyes.camera.latest, None
+        before, proof = self.screens.screencap.latest, None
         again, self._typed = text == self._typed and not CODE.fullmatch(text), text
 
         def seen() -> bool:
             nonlocal proof
-            screen = self.eyes.rest(before, time.monotonic()) if before and not again else None
+            screen = (
+                self.screens.wait_until_stable(before, time.monotonic())
+                if before and not again
+                else None
+            )
             proof = screen if screen and screen.changed else None
             return proof is not None
 

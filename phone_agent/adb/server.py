@@ -13,7 +13,7 @@ from adbutils import AdbConnection, AdbError
 
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput, PhoneUnavailable
+from phone_agent.core.errors import BadInput, PhoneUnavailable
 
 DEADLINE = 10.0
 LINK_ERRORS = (AdbError, OSError, EOFError, AssertionError, struct.error)

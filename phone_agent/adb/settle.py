@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from phone_agent.adb import frames
-from phone_agent.adb.camera import GAP, Frame
-from phone_agent.screen import Box
+from phone_agent.adb.screencap import GAP, Frame
+from phone_agent.core.screen import Box
+from phone_agent.perception import frames
 
 REACTION = 0.8
 """With no change by then, the action was dead."""

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 FORMAT = 1
 

@@ -9,7 +9,7 @@ from phone_agent.adb.dumps import Size
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import DEADLINE
 from phone_agent.config.files import device_data
-from phone_agent.errors import PhoneUnavailable
+from phone_agent.core.errors import PhoneUnavailable
 
 KEYS: dict[Key, int] = {
     "home": 3,

@@ -5,7 +5,7 @@ import time
 
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import Announced, Server, full_address
-from phone_agent.errors import PhoneUnavailable
+from phone_agent.core.errors import PhoneUnavailable
 
 ANNOUNCING = 3.0
 """How long mDNS gets to show a phone."""

@@ -13,7 +13,7 @@ from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, setup
 from phone_agent.cli.mcp import mcp
-from phone_agent.errors import BadInput, Status, Stop
+from phone_agent.core.errors import BadInput, Status, Stop
 
 app = Typer(
     rich_markup_mode=None,
@@ -61,8 +61,8 @@ def main() -> None:
     try:
         group.main(with_defaults(sys.argv[1:], group), "phone-agent")
     except Stop as stop:
-        from phone_agent.cli.terminal import show_outcome
-        from phone_agent.outcome import Outcome
+        from phone_agent.core.outcome import Outcome
+        from phone_agent.terminal.output import show_outcome
 
         show_outcome(Outcome(message=str(stop), status=stop.status), as_json="--json" in sys.argv)
         sys.exit(stop.status.exit_code)

@@ -11,15 +11,15 @@ from phone_agent.cli import options
 
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
-    from phone_agent.outcome import Outcome
+    from phone_agent.core.outcome import Outcome
 
 
 def demo(
     lang: options.Lang = None, quiet: options.Quiet = None, json: options.Json = False
 ) -> None:
     """Order a coffee on the built-in phone and replay it. Needs no phone and no key."""
-    from phone_agent.cli.terminal import count, out, print_json, show_outcome
     from phone_agent.config.settings import Settings, load_settings
+    from phone_agent.terminal.output import count, out, print_json, show_outcome
 
     own = load_settings(lang=lang, quiet=quiet)
     chinese = (locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
@@ -46,10 +46,10 @@ def demo(
 def _order(settings: "Settings", flow: Path) -> "Outcome":
     """On a new phone: by the stand-in the first time, and then from the flow that it left."""
     from phone_agent.cli.stage import new_phone, sandboxed
-    from phone_agent.cli.terminal import err, make_agent
-    from phone_agent.errors import Status
+    from phone_agent.core.errors import Status
     from phone_agent.sandbox import Solver, start_task
     from phone_agent.sandbox.endpoint import Endpoint
+    from phone_agent.terminal.output import err, make_agent
 
     if not settings.quiet:
         first = "A simulated phone, and a scripted stand-in for the model, which answers over HTTP."

@@ -39,7 +39,7 @@ def evaluate(
     flags = options.settings_among(locals())
 
     from phone_agent.config.settings import load_settings
-    from phone_agent.errors import BadInput
+    from phone_agent.core.errors import BadInput
     from phone_agent.sandbox.scoring import Exam, Scores, choose_trials
 
     settings = load_settings(**flags)
@@ -62,8 +62,8 @@ def evaluate(
 
 
 def _list(trials: "list[Trial]", as_json: bool) -> None:
-    from phone_agent.cli.terminal import out, print_json
     from phone_agent.sandbox import SimPhone, start_task
+    from phone_agent.terminal.output import out, print_json
 
     rows = [
         vars(each) | {"goal": start_task(each.task, SimPhone(lang=each.lang, seed=each.seed)).goal}
@@ -80,7 +80,7 @@ def _sit(exam: "Exam", trials: "list[Trial]", scores: "Scores") -> None:
 
     from rich import progress
 
-    from phone_agent.cli.terminal import err
+    from phone_agent.terminal.output import err
 
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
     hidden = exam.settings.quiet or not err.is_terminal
@@ -101,7 +101,7 @@ def _show(scores: "Scores", as_json: bool) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from phone_agent.cli.terminal import count, out, print_json, safe
+    from phone_agent.terminal.output import count, out, print_json, safe
 
     if as_json:
         return print_json(scores.model_dump(mode="json"))

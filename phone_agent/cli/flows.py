@@ -42,9 +42,9 @@ def replay(
     """Run one flow."""
     given = options.settings_among(locals())
     from phone_agent.cli.stage import sandboxed
-    from phone_agent.cli.terminal import conclude, make_agent
     from phone_agent.config.settings import load_settings
-    from phone_agent.flows.format import parse_assignments
+    from phone_agent.flows.format.flow import parse_assignments
+    from phone_agent.terminal.output import conclude, make_agent
 
     settings = load_settings(**given)
     params = parse_assignments(assignments or [])
@@ -95,8 +95,8 @@ def test(
     given = options.settings_among(locals())
     from phone_agent.cli.stage import sandboxed
     from phone_agent.config.settings import load_settings
-    from phone_agent.flows.format import parse_assignments
-    from phone_agent.flows.suite import choose, run_suite
+    from phone_agent.flows.format.flow import parse_assignments
+    from phone_agent.flows.testing.suite import choose, run_suite
 
     settings = load_settings(**given)
     # pytest's workers are other processes, and a key must not be on their command lines.

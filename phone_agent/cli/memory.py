@@ -24,10 +24,10 @@ def add(
     agent: options.Agent = None,
 ) -> None:
     """Remember something, from the next run on."""
-    from phone_agent.cli.terminal import err
     from phone_agent.memory import edit
     from phone_agent.memory.pages import one_line
     from phone_agent.memory.store import PROPOSALS
+    from phone_agent.terminal.output import err
 
     hit = edit.add(_settings(agent), " ".join(text), app=app, profile=profile)
     _list([hit])
@@ -45,9 +45,9 @@ def search(
     json: options.Json = False,
 ) -> None:
     """Find entries, best first."""
-    from phone_agent.cli.terminal import err
     from phone_agent.memory.recall import Finder
     from phone_agent.memory.store import Store
+    from phone_agent.terminal.output import err
 
     settings = _settings(agent)
     finder = Finder(settings, Store(settings), _warn)
@@ -66,11 +66,11 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Show the long-term entries, or one page."""
-    from phone_agent.cli.terminal import err, safe
-    from phone_agent.errors import BadInput
+    from phone_agent.core.errors import BadInput
     from phone_agent.memory.apps import identify
     from phone_agent.memory.draft import Draft
     from phone_agent.memory.store import Store
+    from phone_agent.terminal.output import err, safe
 
     settings = _settings(agent)
     draft = Draft(Store(settings))
@@ -95,8 +95,8 @@ def forget(
     agent: options.Agent = None,
 ) -> None:
     """Remove entries."""
-    from phone_agent.cli.terminal import count, err, out, safe
     from phone_agent.memory import edit
+    from phone_agent.terminal.output import count, err, out, safe
 
     settings = _settings(agent)
     result = edit.forget(settings, " ".join(what), purge=purge, many=every)
@@ -124,8 +124,8 @@ def accept(
     agent: options.Agent = None,
 ) -> None:
     """Accept a prompt improvement that the dream proposed."""
-    from phone_agent.cli.terminal import out, safe
     from phone_agent.memory import edit
+    from phone_agent.terminal.output import out, safe
 
     advice = edit.accept(_settings(agent), proposal)
     out.print(safe(f"Every run is now told: {advice.text}"))
@@ -148,9 +148,9 @@ def dream(
     lang: options.Lang = None,
 ) -> None:
     """Distil the last seven days into long-term memory, and tidy up."""
-    from phone_agent.cli.terminal import count, err, out, safe
     from phone_agent.memory import dream
     from phone_agent.memory import schedule as scheduling
+    from phone_agent.terminal.output import count, err, out, safe
 
     settings = _settings(**options.settings_among(locals()))
     if schedule:
@@ -176,7 +176,7 @@ def dream(
 
 def _settings(agent: str | None = None, **flags: object) -> "Settings":
     from phone_agent.config.settings import load_settings
-    from phone_agent.errors import BadInput
+    from phone_agent.core.errors import BadInput
 
     settings = load_settings(agent=agent, **flags)
     if not settings.memory:
@@ -185,7 +185,7 @@ def _settings(agent: str | None = None, **flags: object) -> "Settings":
 
 
 def _warn(text: str) -> None:
-    from phone_agent.cli.terminal import err, safe
+    from phone_agent.terminal.output import err, safe
 
     err.print(safe(text), style="yellow")
 
@@ -202,7 +202,7 @@ def _announce(news: "Entry") -> str:
 def _list(hits: "Sequence[Hit]", *, json: bool = False) -> None:
     from rich.text import Text
 
-    from phone_agent.cli.terminal import out, print_json, safe
+    from phone_agent.terminal.output import out, print_json, safe
 
     if json:
         print_json([hit.as_json() for hit in hits])

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from phone_agent.cli import options, setup
-from phone_agent.errors import BadInput, Status
+from phone_agent.core.errors import BadInput, Status
 
 
 def run(
@@ -57,10 +57,10 @@ def run(
     """Do a task."""
     flags = options.settings_among(locals())
     from phone_agent.adb.server import Server
-    from phone_agent.cli import plan_view
     from phone_agent.cli.stage import sandboxed
-    from phone_agent.cli.terminal import err, make_agent, show_outcome
     from phone_agent.config.settings import load_settings
+    from phone_agent.terminal import plan_view
+    from phone_agent.terminal.output import err, make_agent, show_outcome
 
     if ios_only:
         raise BadInput("iOS is not supported. To pair an Android phone, use `phone-agent pair`.")
@@ -100,7 +100,7 @@ def run(
 
 
 def _typed_tasks() -> Iterator[str]:
-    from phone_agent.cli.terminal import err
+    from phone_agent.terminal.output import err
 
     while sys.stdin:
         err.print("Enter your task: ", end="", style="bold")

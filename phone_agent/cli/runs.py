@@ -19,10 +19,10 @@ def runs(
     """List past runs, newest first."""
     from rich.table import Column, Table
 
-    from phone_agent.cli.terminal import err, out, print_json, safe
     from phone_agent.config.settings import load_settings
     from phone_agent.records.tally import Tally
     from phone_agent.runs.store import list_runs
+    from phone_agent.terminal.output import err, out, print_json, safe
 
     found = list(islice(list_runs(load_settings().home), last))
     if json:
@@ -68,9 +68,9 @@ def resume(
 ) -> None:
     """Go on with a run that was stopped. Limits count the whole run."""
     flags = options.settings_among(locals())
-    from phone_agent.cli.plan_view import edit_plan
-    from phone_agent.cli.terminal import conclude, make_agent
     from phone_agent.config.settings import load_settings
+    from phone_agent.terminal.output import conclude, make_agent
+    from phone_agent.terminal.plan_view import edit_plan
 
     settings = load_settings(**flags)
     conclude(make_agent(settings).resume(run, edit=edit_plan, **flags), settings, json)
@@ -84,10 +84,10 @@ def report(
     show: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
 ) -> None:
     """Write a run as one offline HTML file."""
-    from phone_agent.cli.terminal import out
     from phone_agent.config.settings import load_settings
     from phone_agent.runs.report import write_report
     from phone_agent.runs.store import find_run
+    from phone_agent.terminal.output import out
 
     path = write_report(find_run(load_settings().home, run).folder, output)
     out.out(str(path))

@@ -33,9 +33,9 @@ def doctor(
     """Check adb, the phone and the model, and name each fix. Nothing is changed."""
     flags = options.settings_among(locals())
     from phone_agent.cli.stage import sandboxed
-    from phone_agent.cli.terminal import print_json
     from phone_agent.config.settings import load_settings
-    from phone_agent.errors import Status
+    from phone_agent.core.errors import Status
+    from phone_agent.terminal.output import print_json
 
     settings, checks = load_settings(**flags), _Checks(show=not json)
     with sandboxed(settings, sandbox) as staged:
@@ -54,7 +54,7 @@ class _Checks:
 
     def run(self, name: str, check: Callable[[], str]) -> bool:
         from phone_agent.adb.doctor import Doubt
-        from phone_agent.errors import Unavailable
+        from phone_agent.core.errors import Unavailable
 
         try:
             self.note(name, "ok", check())
@@ -68,7 +68,7 @@ class _Checks:
     def note(self, name: str, status: str, detail: str) -> None:
         from rich.text import Text
 
-        from phone_agent.cli.terminal import out, safe
+        from phone_agent.terminal.output import out, safe
 
         self.results.append({"check": name, "status": status.lower(), "detail": detail})
         if self._show:
@@ -102,8 +102,8 @@ def _check_phone(checks: _Checks, settings: "Settings") -> None:
 
 
 def _check_model(checks: _Checks, settings: "Settings", aim: bool) -> None:
-    from phone_agent.adb import ocr
     from phone_agent.model.models import Models
+    from phone_agent.perception import ocr
 
     def reader() -> str:
         ocr.load()
@@ -124,9 +124,9 @@ def _aim(models: "Models", lang: str) -> str:
     from phone_agent.actions import GRID
     from phone_agent.adb.doctor import Doubt
     from phone_agent.config.prompts import render
+    from phone_agent.core.screen import Box, Screen
     from phone_agent.model.aim import try_aim
     from phone_agent.sandbox import SimPhone
-    from phone_agent.screen import Box, Screen
 
     phone = SimPhone("instant", size=(1080, 2400), density=480)
     phone.open(phone.settings_app.package)
@@ -168,8 +168,8 @@ def pair(
     """Pair with a phone by its code (Android 11 and later), and connect to it."""
     from phone_agent.adb import wireless
     from phone_agent.adb.server import Server
-    from phone_agent.cli.terminal import out, safe
     from phone_agent.config.settings import load_settings
+    from phone_agent.terminal.output import out, safe
 
     if address and address.isdecimal():
         address, code = code, address
@@ -191,8 +191,8 @@ def apps(
     """List the phone's apps, and the names that open each."""
     from phone_agent.adb.phone import Phone
     from phone_agent.cli.stage import sandboxed
-    from phone_agent.cli.terminal import out, print_json, safe
     from phone_agent.config.settings import load_settings
+    from phone_agent.terminal.output import out, print_json, safe
 
     settings = load_settings(device_id=device_id)
     with sandboxed(settings, sandbox) as staged:
@@ -213,8 +213,8 @@ def apps(
 def list_devices(settings: "Settings", json: bool = False) -> None:
     from phone_agent.adb.link import phones
     from phone_agent.adb.server import Server
-    from phone_agent.cli.terminal import err, out, print_json, safe
     from phone_agent.config.files import device_data
+    from phone_agent.terminal.output import err, out, print_json, safe
 
     server = Server(settings)
     rows = [
@@ -244,8 +244,8 @@ def list_devices(settings: "Settings", json: bool = False) -> None:
 
 def list_apps(settings: "Settings") -> None:
     """The names that are known without a phone."""
-    from phone_agent.cli.terminal import err, out, safe
     from phone_agent.config.files import device_data
+    from phone_agent.terminal.output import err, out, safe
 
     tables = device_data("apps")
     names = [n for table in ("trained", "more") for each in tables[table].values() for n in each]
@@ -258,7 +258,7 @@ def connect_to(settings: "Settings", address: str | None) -> str:
     """Gives the phone's serial."""
     from phone_agent.adb import wireless
     from phone_agent.adb.server import Server
-    from phone_agent.cli.terminal import err, safe
+    from phone_agent.terminal.output import err, safe
 
     serial = wireless.connect(Server(settings), address)
     if not settings.quiet:
@@ -268,7 +268,7 @@ def connect_to(settings: "Settings", address: str | None) -> str:
 
 def disconnect(settings: "Settings", address: str) -> None:
     from phone_agent.adb.server import Server
-    from phone_agent.cli.terminal import out, safe
+    from phone_agent.terminal.output import out, safe
 
     out.print(safe(Server(settings).detach(address)))
 
@@ -276,7 +276,7 @@ def disconnect(settings: "Settings", address: str) -> None:
 def enable_tcpip(settings: "Settings", port: int) -> None:
     from phone_agent.adb import wireless
     from phone_agent.adb.phone import Phone
-    from phone_agent.cli.terminal import out
+    from phone_agent.terminal.output import out
 
     address = wireless.enable_tcpip(Phone.find(settings).link, port, settings.adb_restart_delay)
     out.print(f"The phone now listens on port {port}.")

@@ -7,12 +7,10 @@ from typing import Any
 
 from phone_agent.actions import Finish
 from phone_agent.agent import Agent
-from phone_agent.cli.person import TerminalPerson
-from phone_agent.cli.progress import Progress
 from phone_agent.compat.config import get_system_prompt, script_settings
 from phone_agent.compat.handler import as_dict
 from phone_agent.compat.model import ModelConfig
-from phone_agent.errors import (
+from phone_agent.core.errors import (
     Interrupted,
     ModelUnavailable,
     NoUsableReply,
@@ -20,11 +18,13 @@ from phone_agent.errors import (
     Refused,
     Stop,
 )
-from phone_agent.loop import Loop
-from phone_agent.outcome import Outcome
-from phone_agent.person import Callbacks
+from phone_agent.core.outcome import Outcome
+from phone_agent.core.person import Callbacks
+from phone_agent.engine.loop import Loop
+from phone_agent.engine.session import Session
 from phone_agent.records import Decided, Record
-from phone_agent.session import Session
+from phone_agent.terminal.person import TerminalPerson
+from phone_agent.terminal.progress import Progress
 
 
 @dataclass

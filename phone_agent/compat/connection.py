@@ -10,7 +10,7 @@ from phone_agent.adb import wireless
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import LINK_ERRORS, Server
 from phone_agent.compat.config import script_settings
-from phone_agent.errors import Stop
+from phone_agent.core.errors import Stop
 
 
 class ConnectionType(Enum):

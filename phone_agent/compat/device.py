@@ -14,7 +14,7 @@ from phone_agent.adb.keyboard import ADB_KEYBOARD
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import send
 from phone_agent.compat.config import script_settings
-from phone_agent.errors import ActionFailed
+from phone_agent.core.errors import ActionFailed
 
 
 @dataclass
@@ -113,13 +113,13 @@ def restore_keyboard(ime: str, device_id: str | None = None) -> None:
 
 def get_current_app(device_id: str | None = None) -> str:
     phone = _phone(device_id)
-    return phone.apps.name_of(phone.eyes.window().package)
+    return phone.apps.name_of(phone.screens.window().package)
 
 
 def get_screenshot(device_id: str | None = None, timeout: float = 10) -> Screenshot:
     """A secure page is black and `is_sensitive`. A capture that fails raises."""
     phone, png = _phone(device_id), io.BytesIO()
-    phone.eyes.camera.deadline = timeout
+    phone.screens.screencap.deadline = timeout
     screen = phone.look()
     screen.image.save(png, "PNG", compress_level=1)
     data = b64encode(png.getvalue()).decode()
@@ -133,7 +133,7 @@ def _phone(device_id: str | None, **delays: float | None) -> Phone:
 
 def _point(phone: Phone, x: int, y: int) -> Point:
     """The middle of the pixel, so that it comes back from the grid as the same one."""
-    width, height = phone.eyes.size()
+    width, height = phone.screens.size()
     return _on_grid((x + 0.5) / width), _on_grid((y + 0.5) / height)
 
 
@@ -142,8 +142,8 @@ def _on_grid(share: float) -> float:
 
 
 def _act(phone: Phone, action: PhoneAction, delay: float | None) -> None:
-    if delay is None and not phone.eyes.camera.latest:
-        phone.glance()  # what the reaction is told from
+    if delay is None and not phone.screens.screencap.latest:
+        phone.capture()  # what the reaction is told from
     phone.act(action)
     if delay is None:
         phone.look()

@@ -6,11 +6,11 @@ from typing import Any
 
 from phone_agent.actions import Action, Finish
 from phone_agent.compat.config import script_settings
-from phone_agent.errors import Refused, Stop
+from phone_agent.core.errors import Refused, Stop
+from phone_agent.core.person import Callbacks
+from phone_agent.core.protocols import Decision, Step
 from phone_agent.model.dialects.autoglm import AUTOGLM, as_dict, from_dict
 from phone_agent.model.dialects.reading import Unreadable
-from phone_agent.person import Callbacks
-from phone_agent.steps import Decision, Step
 
 __all__ = ["ActionHandler", "ActionResult", "as_dict", "do", "finish", "parse_action"]
 
@@ -63,8 +63,8 @@ class ActionHandler:
         return ActionResult(bool(step.ok), False, step.feedback or None)
 
     def _perform(self, action: Action) -> Step:
-        from phone_agent.cli.person import TerminalPerson
-        from phone_agent.session import Session
+        from phone_agent.engine.session import Session
+        from phone_agent.terminal.person import TerminalPerson
 
         settings = script_settings(device_id=self.device_id)
         terminal = TerminalPerson(settings.lang)

@@ -1,6 +1,6 @@
 """Settings, messages, and the loaders for `prompts/` and `devices/`."""
 
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 
 __getattr__ = exports(
     {

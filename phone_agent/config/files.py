@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 LARGEST_FILE = 1_000_000
 

@@ -19,7 +19,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from phone_agent.config.files import read_toml
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 FORMAT = 1
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from phone_agent.flows.fixture import PhoneFixture
+    from phone_agent.flows.testing.fixture import PhoneFixture
 
 SUFFIXES = (".flow.yaml", ".flow.yml")
 _FIXTURE = pytest.StashKey["PhoneFixture"]()
@@ -52,7 +52,7 @@ class _Phones:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not file_path.name.lower().endswith(SUFFIXES):
         return None
-    from phone_agent.flows.testing import FlowFile
+    from phone_agent.flows.testing.items import FlowFile
 
     return FlowFile.from_parent(parent, path=file_path)
 
@@ -61,7 +61,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
     """In a path among its arguments, pytest would take `[` and `::` for the name of a test."""
     for file in session.config.option.phone_flow:
-        from phone_agent.flows.testing import FlowFile, printable
+        from phone_agent.flows.testing.items import FlowFile, printable
 
         path = Path(file).absolute()
         name = printable(Path(file).as_posix())
@@ -81,7 +81,7 @@ def pytest_runtest_makereport(
 @pytest.fixture
 def phone(request: pytest.FixtureRequest) -> Iterator["PhoneFixture"]:
     """An Android phone with a flow's verbs: `phone.tap("OK")`, `phone.see("Saved")`."""
-    from phone_agent.flows.fixture import PhoneFixture
+    from phone_agent.flows.testing.fixture import PhoneFixture
 
     with PhoneFixture(request.node) as fixture:
         request.node.stash[_FIXTURE] = fixture

@@ -5,9 +5,9 @@ from phone_agent.adb.apps import original_of
 from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import ActionFailed, BadInput
-from phone_agent.guards.verdict import is_input
-from phone_agent.screen import Screen
+from phone_agent.core.errors import ActionFailed, BadInput
+from phone_agent.core.screen import Screen
+from phone_agent.guards.consent.assessment import is_input
 
 PERMISSION_DIALOG = ".permissioncontroller"  # it opens on an allowed app's behalf
 
@@ -29,7 +29,7 @@ class AppRules:
         elif is_input(action):
             self._require(screen.app, screen.package)
             if not self._rechecked:  # another app may have come to the front since
-                self._require("", self._phone.eyes.window().package)
+                self._require("", self._phone.screens.window().package)
 
     def _require(self, name: str, package: str) -> None:
         listed = package in self._allowed or package.endswith(PERMISSION_DIALOG)

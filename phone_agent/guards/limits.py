@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from phone_agent.config.settings import Settings
-from phone_agent.errors import LimitReached, OutOfSteps
+from phone_agent.core.errors import LimitReached, OutOfSteps
 from phone_agent.records import Record
 from phone_agent.records.tally import Tally
 

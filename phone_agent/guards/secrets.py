@@ -15,8 +15,8 @@ from pydantic import BaseModel, SecretStr
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER
-from phone_agent.errors import ActionFailed, BadInput
-from phone_agent.screen import Element, Screen
+from phone_agent.core.errors import ActionFailed, BadInput
+from phone_agent.core.screen import Element, Screen
 
 PREFIX = "PHONE_AGENT_SECRET_"
 SHORTEST_KEY = 8  # a shorter API key is a dummy, such as EMPTY, and an ordinary word

@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from phone_agent.actions import Action, Finish
 from phone_agent.config.prompts import render
-from phone_agent.errors import Failed
+from phone_agent.core.errors import Failed
+from phone_agent.core.protocols import Guard, Observation
 from phone_agent.model.models import Models
-from phone_agent.steps import Guard, Observation
 
 
 class Verdict(BaseModel):

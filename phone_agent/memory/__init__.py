@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import Stop
+from phone_agent.core.errors import Stop
+from phone_agent.core.screen import Screen
 from phone_agent.memory.diary import Diary
 from phone_agent.memory.recall import Finder
 from phone_agent.memory.store import Store
 from phone_agent.records import Listener, Notice, Record, Started
 from phone_agent.runs.store import JOURNAL, StoredRun
-from phone_agent.screen import Screen
 
 PATIENCE = 10  # seconds that a run waits for the store
 

@@ -11,13 +11,13 @@ from datetime import date
 from phone_agent import records
 from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.prompts import render
-from phone_agent.errors import Status
+from phone_agent.core.errors import Status
+from phone_agent.core.outcome import Outcome
+from phone_agent.core.protocols import Decision
+from phone_agent.core.screen import HOME
 from phone_agent.memory import private, words
 from phone_agent.memory.pages import Entry, Page, one_line
 from phone_agent.memory.store import Store
-from phone_agent.outcome import Outcome
-from phone_agent.screen import HOME
-from phone_agent.steps import Decision
 
 USERS_WORDS = ("wanted", "said", "answered")
 STARTS = ("wanted", "said", "ran")

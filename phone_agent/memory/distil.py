@@ -13,7 +13,8 @@ from pydantic import BaseModel
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import NoUsableReply, Stop
+from phone_agent.core.errors import NoUsableReply, Stop
+from phone_agent.core.outcome import Usage
 from phone_agent.guards.limits import Budget
 from phone_agent.guards.secrets import Secrets
 from phone_agent.memory import words
@@ -23,7 +24,6 @@ from phone_agent.memory.edit import storable
 from phone_agent.memory.pages import ADDED, BY_HAND, Entry
 from phone_agent.memory.store import PROPOSALS, WIKI, stem
 from phone_agent.model.models import Models
-from phone_agent.outcome import Usage
 from phone_agent.records import Notice, Record
 
 LINES_A_CALL, KNOWN_A_CALL, MOST_CALLS = 80, 100, 5

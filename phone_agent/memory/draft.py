@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.memory.apps import names_of
 from phone_agent.memory.pages import BY_HAND, Entry, Hit, Page
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, owner_of, page_name, stem

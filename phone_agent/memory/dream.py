@@ -14,14 +14,14 @@ from statistics import mean
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
+from phone_agent.core.outcome import Usage
 from phone_agent.memory import distil, history, words
 from phone_agent.memory.diary import ENDINGS, STARTS, describe
 from phone_agent.memory.draft import Draft
 from phone_agent.memory.edit import storable
 from phone_agent.memory.pages import BY_HAND, DREAMT, Entry, one_line
 from phone_agent.memory.store import PROPOSALS, Store, stem
-from phone_agent.outcome import Usage
 from phone_agent.runs.store import JOURNAL, StoredRun
 
 WEEK, DAYS_KEPT = 7, 30

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.guards.secrets import Secrets
 from phone_agent.memory import apps, history, private, words
 from phone_agent.memory.draft import Draft

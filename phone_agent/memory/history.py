@@ -16,7 +16,7 @@ from dulwich.objects import Blob, Commit, ObjectID, Tag
 from dulwich.refs import HEADREF
 from dulwich.repo import Repo
 
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.memory.pages import Entry
 from phone_agent.memory.store import Store
 

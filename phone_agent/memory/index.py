@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.memory import words
 from phone_agent.memory.pages import Entry, Hit, Page
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, stem

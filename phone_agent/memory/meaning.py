@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput, ModelUnavailable, Unavailable
+from phone_agent.core.errors import BadInput, ModelUnavailable, Unavailable
 from phone_agent.guards.secrets import Secrets
 from phone_agent.memory.store import Store
 from phone_agent.model.providers import NO_KEY, Address, Provider

@@ -15,7 +15,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from phone_agent.config.text import CONTROL
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 FORMAT = 1
 BY_HAND = "by hand"

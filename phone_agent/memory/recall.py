@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import Stop
+from phone_agent.core.errors import Stop
+from phone_agent.core.screen import HOME
 from phone_agent.memory import words
 from phone_agent.memory.apps import names_of
 from phone_agent.memory.index import LASTING, RECENT, SHELVES, Index, Row, open_index, parsed
 from phone_agent.memory.pages import Hit, one_line
 from phone_agent.memory.store import Store, page_name, stem
-from phone_agent.screen import HOME
 
 if TYPE_CHECKING:
     from phone_agent.memory.meaning import Meaning

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from phone_agent.config.files import read_text
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.memory.pages import Entry, Page
 
 LARGEST_PAGE = 20_000_000

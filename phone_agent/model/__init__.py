@@ -1,6 +1,6 @@
 """Talking to vision models: endpoints, dialects, history and cost."""
 
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 
 __getattr__ = exports(
     {

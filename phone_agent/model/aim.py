@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from phone_agent.actions import GRID, Action, Point, Tap
-from phone_agent.errors import NoUsableReply
+from phone_agent.core.errors import NoUsableReply
+from phone_agent.core.protocols import Observation
+from phone_agent.core.screen import Box, Screen
 from phone_agent.model.dialects import DIALECTS, Dialect, Unreadable
 from phone_agent.model.messages import Size, clip
 from phone_agent.model.models import Models
-from phone_agent.screen import Box, Screen
-from phone_agent.steps import Observation
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from phone_agent.actions import Finish
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.model.dialects.autoglm import AUTOGLM
 from phone_agent.model.dialects.reading import Unreadable, split_thinking
 

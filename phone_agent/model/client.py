@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from phone_agent.config.settings import Settings
-from phone_agent.lazy import exports
+from phone_agent.core.lazy import exports
 from phone_agent.model import diagnosis
 from phone_agent.model.cost import Meter
 from phone_agent.model.dialects import Dialect
@@ -30,7 +30,7 @@ SMALLEST_SIDE = 500
 
 
 @dataclass
-class Room:
+class RequestLimits:
     """How much a request may hold. It shrinks when the endpoint refuses one as too large."""
 
     pixels: float
@@ -55,7 +55,7 @@ class Client:
     emit: Listener
     before_call: Callable[[str], None]
     parameters: dict[str, Any] = field(init=False)
-    room: Room = field(init=False)
+    room: RequestLimits = field(init=False)
 
     def __post_init__(self) -> None:
         settings = self.settings
@@ -65,7 +65,7 @@ class Client:
             names = {"max_tokens", "temperature", "top_p", "frequency_penalty"}
             self.parameters |= settings.model_dump(include=names, exclude_none=True)
             self.parameters |= settings.extra_body
-        self.room = Room(
+        self.room = RequestLimits(
             settings.max_pixels or float("inf"),
             self.address.provider.longest_side,
             self.dialect.old_images,
@@ -89,7 +89,7 @@ class Client:
             self._listed = diagnosis.check(self.address, self._connection.get)
 
     def complete(
-        self, purpose: str, build: Callable[[Room], Request], narrate: bool = False
+        self, purpose: str, build: Callable[[RequestLimits], Request], narrate: bool = False
     ) -> tuple[Request, Reply]:
         """The request that got through, and its reply."""
         self.check()

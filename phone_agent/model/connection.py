@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 import openai
 
-from phone_agent.errors import ModelUnavailable
+from phone_agent.core.errors import ModelUnavailable
 from phone_agent.model.providers import PROVIDERS, Address
 from phone_agent.model.refusals import Refusal, Unreachable
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from phone_agent.core.outcome import Usage
 from phone_agent.model.dialects import Dialect
 from phone_agent.model.messages import Size
 from phone_agent.model.providers import PROVIDERS, Address
 from phone_agent.model.reply import Counts, Reply
-from phone_agent.outcome import Usage
 
 
 class Meter:

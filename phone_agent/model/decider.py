@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from phone_agent.actions import Action
 from phone_agent.config.prompts import render
 from phone_agent.config.text import PLACEHOLDER
+from phone_agent.core.protocols import Decision, Observation, Step
 from phone_agent.model import history
-from phone_agent.model.client import Client, Request, Room
+from phone_agent.model.client import Client, Request, RequestLimits
 from phone_agent.model.dialects.base import Dialect, Past, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
 from phone_agent.model.messages import Message, Picture, Size, assistant, clip, paragraphs
 from phone_agent.model.reasking import Reasking
 from phone_agent.model.reply import Reply
 from phone_agent.records import Notice
-from phone_agent.steps import Decision, Observation, Step
 
 if TYPE_CHECKING:
     from phone_agent.model.models import Models
@@ -91,7 +91,9 @@ class ModelDecider:
                 self.models.emit(Notice(text=f"It is going badly; {name} takes the next steps."))
             self._general_until = now + HANDED_STEPS
 
-    def _request(self, seen: Observation, correction: str, client: Client, room: Room) -> Request:
+    def _request(
+        self, seen: Observation, correction: str, client: Client, room: RequestLimits
+    ) -> Request:
         dialect, lang, scrub = client.dialect, self.models.settings.lang, self.models.scrub
         size = dialect.image_size(seen.screen.image.size, room.pixels, room.side)
         steps, allowance = seen.history, history.ALLOWANCES[room.allowance]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 
-from phone_agent.errors import ModelUnavailable, NoUsableReply, Stop
+from phone_agent.core.errors import ModelUnavailable, NoUsableReply, Stop
 from phone_agent.model.providers import Address
 from phone_agent.model.refusals import Refusal, Unreachable
 

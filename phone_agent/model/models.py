@@ -12,9 +12,9 @@ from pydantic import JsonValue
 from phone_agent.config.files import read_text
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.model import answers
-from phone_agent.model.client import Client, Request, Room
+from phone_agent.model.client import Client, Request, RequestLimits
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.diagnosis import ModelDown
 from phone_agent.model.dialects import Dialect, Unreadable, choose_dialect
@@ -120,7 +120,7 @@ class Models:
     def complete(
         self,
         purpose: str,
-        build: Callable[[Client, Room], Request],
+        build: Callable[[Client, RequestLimits], Request],
         *,
         general: bool,
         narrate: bool = False,
@@ -164,7 +164,7 @@ class Models:
         picture = Picture(image) if image else None
         reasking = Reasking(self.settings.lang, self.emit)
 
-        def build(client: Client, room: Room) -> Request:
+        def build(client: Client, room: RequestLimits) -> Request:
             text = self.scrub(paragraphs(prompt, reasking.correction))
             if not picture:
                 return Request([{"role": "user", "content": text}])

@@ -9,7 +9,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput, ModelUnavailable
+from phone_agent.core.errors import BadInput, ModelUnavailable
 
 Role = Literal["", "general_", "fallback_", "embeddings_"]
 """The prefix of an endpoint's settings."""

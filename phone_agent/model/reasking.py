@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from phone_agent.config.prompts import render
-from phone_agent.errors import NoUsableReply
+from phone_agent.core.errors import NoUsableReply
 from phone_agent.model.dialects.reading import Unreadable
 from phone_agent.model.reply import Reply
 from phone_agent.records import Listener, Notice

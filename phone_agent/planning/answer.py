@@ -7,16 +7,16 @@ from pydantic import JsonValue
 
 from phone_agent.actions import Finish
 from phone_agent.config.prompts import render
-from phone_agent.errors import NoUsableReply, Status, Stop
-from phone_agent.outcome import Answer
+from phone_agent.core.errors import NoUsableReply, Status, Stop
+from phone_agent.core.outcome import Answer
+from phone_agent.core.protocols import Step
+from phone_agent.engine.session import Session
 from phone_agent.planning.repeats import alike
 from phone_agent.planning.replies import Report
 from phone_agent.planning.schema import Schema, json_schema
 from phone_agent.planning.state import Plan
 from phone_agent.planning.wording import prompt, quote
 from phone_agent.records.plan import Finding
-from phone_agent.session import Session
-from phone_agent.steps import Step
 
 _CITATION = re.compile(r"( ?)\[(F\d+(?:[,，、 ]+F\d+)*)\]")
 _CHINESE = {
@@ -67,7 +67,7 @@ def structured_answer(
 
 
 def _data(session: Session, schema: Schema, question: str) -> JsonValue:
-    image, models = session.hands.look().image, session.models
+    image, models = session.executor.look().image, session.models
     try:
         if isinstance(schema, dict):
             return models.ask_json("answer", question, json_schema(schema), image)

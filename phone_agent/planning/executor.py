@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from phone_agent.errors import BadInput, Failed, LimitReached, Status
-from phone_agent.flows.format import Flow, load_flow
-from phone_agent.flows.runner import run_flow
+from phone_agent.core.errors import BadInput, Failed, LimitReached, Status
+from phone_agent.engine.session import Session
+from phone_agent.flows.format.flow import Flow, load_flow
+from phone_agent.flows.runner.runner import run_flow
 from phone_agent.planning.state import Attempt, Plan
 from phone_agent.planning.tools.files import named_folders
 from phone_agent.planning.wording import prompt, quote
 from phone_agent.records import Notice
 from phone_agent.records.plan import SubtaskEnded
-from phone_agent.session import Session
 
 FLOW_FILES = ".flow.yaml"
 

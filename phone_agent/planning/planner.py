@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 
-from phone_agent.errors import Failed, LimitReached, Refused, Stop
-from phone_agent.outcome import Answer
+from phone_agent.core.errors import Failed, LimitReached, Refused, Stop
+from phone_agent.core.outcome import Answer
+from phone_agent.engine.session import Session
 from phone_agent.planning.answer import account, final_answer, structured_answer
 from phone_agent.planning.executor import execute, saved_flows
 from phone_agent.planning.reflector import reflect, verify
@@ -29,7 +30,6 @@ from phone_agent.records.plan import (
     Subtask,
     SubtaskStarted,
 )
-from phone_agent.session import Session
 
 MOST_STALLS = 5
 Edit = Callable[[list[Subtask]], Sequence[Subtask] | None]
@@ -109,7 +109,7 @@ class Planner:
 
     def _ask(self) -> Move:
         session, plan, apps = self.session, self.plan, self.session.phone.apps
-        screen = session.hands.look()
+        screen = session.executor.look()
         notes = list(session.recall(plan.goal, None))
         if notes and not plan.attempts and not plan.lookups:
             session.emit(Recalled(notes=notes))

@@ -2,18 +2,18 @@
 
 from typing import Any
 
+from phone_agent.engine.session import Session
 from phone_agent.planning.replies import PLAN_LENGTH, Check, Reflection
 from phone_agent.planning.state import FAILURES_PER_APPROACH, Attempt, Plan
 from phone_agent.planning.wording import prompt
 from phone_agent.records.plan import Concluded, Reflected, Subtask
 from phone_agent.runs.store import history_of
-from phone_agent.session import Session
 
 
 def reflect(
     session: Session, plan: Plan, attempt: Attempt, shape: dict[str, Any] | None
 ) -> Reflected:
-    lang, screen = session.settings.lang, session.hands.look()
+    lang, screen = session.settings.lang, session.executor.look()
     steps = history_of(attempt.records, lang)
     shown = {"attempt": attempt, "steps": steps, "app": screen.app, "shape": shape}
     question = prompt("reflect", lang, plan, **shown)
@@ -43,7 +43,7 @@ def reflect(
 
 def verify(session: Session, plan: Plan) -> Concluded:
     question = prompt("verify", session.settings.lang, plan)
-    check = session.models.ask_for("check", question, Check, session.hands.look().image)
+    check = session.models.ask_for("check", question, Check, session.executor.look().image)
     return Concluded(verdict="verified" if check.met else "doubted", reason=check.reason)
 
 

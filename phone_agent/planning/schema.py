@@ -12,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from phone_agent.config.files import read_text
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 Schema = type[BaseModel] | dict[str, Any]
 LONGEST_SCHEMA = 100_000

@@ -10,11 +10,11 @@ from PIL.Image import Image
 from pydantic import ConfigDict, Field, JsonValue
 
 from phone_agent.actions import Action
-from phone_agent.outcome import Outcome, Usage
+from phone_agent.core.outcome import Outcome, Usage
+from phone_agent.core.protocols import Decision
+from phone_agent.core.screen import Screen
 from phone_agent.records.base import Stamped
 from phone_agent.records.plan import PlanRecord
-from phone_agent.screen import Screen
-from phone_agent.steps import Decision
 
 FORMAT = 1
 Mode = Literal["task", "plan", "flow", "client"]

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from phone_agent.actions import Finish
-from phone_agent.outcome import Usage
+from phone_agent.core.outcome import Usage
 from phone_agent.records import Asked, Called, Decided, Record, Result, Started
 
 ACTIONS_KEPT = 8

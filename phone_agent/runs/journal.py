@@ -11,7 +11,7 @@ from typing import BinaryIO
 from PIL.Image import Image
 
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.records import Ended, Intent, Looked, Record, Thinking
 from phone_agent.runs.lock import cannot_store, try_lock
 from phone_agent.runs.store import JOURNAL, LOCK, StoredRun, prune

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from phone_agent.errors import PhoneUnavailable, Unavailable
+from phone_agent.core.errors import PhoneUnavailable, Unavailable
 
 
 def try_lock(path: Path) -> FileLock | None:

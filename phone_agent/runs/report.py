@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from phone_agent.errors import BadInput
-from phone_agent.outcome import Usage
+from phone_agent.core.errors import BadInput
+from phone_agent.core.outcome import Usage
 from phone_agent.records import Called, Decided, Ended, Intent, Looked, Record, Result, Started
 from phone_agent.records.tally import Tally
 from phone_agent.runs.journal import open_private

@@ -12,11 +12,11 @@ from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings, overlay
-from phone_agent.errors import BadInput
-from phone_agent.outcome import Outcome
+from phone_agent.core.errors import BadInput
+from phone_agent.core.outcome import Outcome
+from phone_agent.core.protocols import Step
 from phone_agent.records import FORMAT, Decided, Ended, Intent, Looked, Record, Result, Started
 from phone_agent.runs.lock import try_lock
-from phone_agent.steps import Step
 
 JOURNAL, LOCK = "journal.jsonl", "lock"
 

@@ -13,9 +13,9 @@ from typing import Any
 from PIL import Image
 
 from phone_agent.actions import Action
+from phone_agent.core.protocols import Decision
 from phone_agent.model.dialects import choose_dialect
 from phone_agent.model.dialects.reading import read_tool_call
-from phone_agent.steps import Decision
 
 Body = dict[str, Any]
 PIECE = 24

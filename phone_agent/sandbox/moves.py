@@ -5,13 +5,13 @@ aim is met. None remembers anything, so a solution can carry on from any point.
 """
 
 from phone_agent.actions import Action, Finish, Launch, Press, Swipe, TakeOver, Tap, Type
+from phone_agent.core.protocols import Decision
 from phone_agent.sandbox.apps.base import App
 from phone_agent.sandbox.apps.settings import SECTIONS, SWITCHES
 from phone_agent.sandbox.apps.shop import Shop
 from phone_agent.sandbox.apps.system import Chooser
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.ui import Page
-from phone_agent.steps import Decision
 
 
 class Moves:

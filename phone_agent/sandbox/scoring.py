@@ -13,9 +13,9 @@ from pydantic import BaseModel, computed_field
 from phone_agent.actions import Finish
 from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
-from phone_agent.errors import BadInput, Interrupted, LimitReached, Status, Unavailable
-from phone_agent.outcome import Outcome, Usage
-from phone_agent.person import Callbacks
+from phone_agent.core.errors import BadInput, Interrupted, LimitReached, Status, Unavailable
+from phone_agent.core.outcome import Outcome, Usage
+from phone_agent.core.person import Callbacks
 from phone_agent.records import Decided, Record
 from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.fonts import languages

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from phone_agent.actions import Action, Finish, Wait
+from phone_agent.core.protocols import Decision
 from phone_agent.sandbox.apps.settings import SWITCHES
 from phone_agent.sandbox.moves import Moves
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.steps import Decision
 
 Facts = dict[str, object]
 

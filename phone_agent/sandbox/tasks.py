@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from phone_agent.actions import Ask, Finish, LongPress
+from phone_agent.core.protocols import Decision
 from phone_agent.sandbox.apps.settings import SWITCHES
 from phone_agent.sandbox.moves import Moves
 from phone_agent.sandbox.phone import TRAPS, SimPhone
 from phone_agent.sandbox.task import Task, one_message
-from phone_agent.steps import Decision
 
 COFFEE, HEADSET = "Sea Salt Coffee", "Aria Headset"
 DRINKS = ["Cappuccino", "Mocha", "Flat White", "Oat Latte", "Cold Brew", "Lemon Tea"]

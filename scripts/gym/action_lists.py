@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from phone_agent.actions import Action
 from phone_agent.config.files import read_text
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.records import Intent
 from phone_agent.runs.store import StoredRun
 

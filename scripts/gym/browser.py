@@ -15,7 +15,7 @@ from urllib.request import ProxyHandler, build_opener
 
 from gym.checkout import Checkout
 from gym.phone import HEIGHT, WIDTH, GymPhone
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.sandbox import Sandbox
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 # Copies that leave out large files lack these. A build then needs empty ones in their place.
 LARGE_DATA = {

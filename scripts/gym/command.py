@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError, computed_field
 
 from gym.browser import Episode
 from phone_agent import Outcome, Status
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 
 YES_TO_ALL = b"y\n" * 500  # so that a bad choice shows in the phone's state
 # Open-AutoGLM prints these as results, and exits with 0.

@@ -13,8 +13,8 @@ from typing import Any
 from gym.action_lists import ActionList, Edit
 from gym.browser import Gym, Trial
 from gym.command import Attempt, attempt
-from phone_agent.adb import ocr
-from phone_agent.flows.format import load_flow
+from phone_agent.flows.format.flow import load_flow
+from phone_agent.perception import ocr
 from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of, text_of
 
 LATER = timedelta(days=9, hours=-5, minutes=17)  # another weekday, and another time of day

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from gym.command import Attempt
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 
 COLOURS = {"passed": "green", "false success": "bold red", "false failure": "yellow"}
 out, err = (Console(markup=False, highlight=False, stderr=one) for one in (False, True))

@@ -19,7 +19,7 @@ from phone_agent.actions import (
 from phone_agent.adb.apps import known_apps
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.stored import phone_file
-from phone_agent.errors import ActionFailed
+from phone_agent.core.errors import ActionFailed
 from phone_agent.sandbox import SimPhone
 from tests.support import ROOT
 
@@ -47,7 +47,7 @@ def test_launch_names_the_app_and_leaves_rotation_alone(rig):
     assert (screen.package, screen.app, screen.changed) == (TAOBAO, "淘宝", True)
     assert sim.settings["system/accelerometer_rotation"] == "0"
     sim.go_home()
-    assert phone.glance().app == "System Home"
+    assert phone.capture().app == "System Home"
 
 
 @pytest.mark.parametrize("changes", [{}, {"secure_folder": True}, {"lacks": ("cmd", "pm")}])

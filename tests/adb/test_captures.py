@@ -6,7 +6,7 @@ import struct
 import pytest
 from PIL import Image
 
-from phone_agent.adb.camera import decode
+from phone_agent.adb.screencap import decode
 from phone_agent.adb.server import Announced, Attached, parse_devices, parse_services
 
 

@@ -11,7 +11,7 @@ from phone_agent.actions import Tap
 from phone_agent.adb.doctor import check_server
 from phone_agent.adb.server import Server, full_address
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.sandbox import SimPhone
 from phone_agent.sandbox.endpoint import Endpoint
 from tests.adb.real_adb import real_adb

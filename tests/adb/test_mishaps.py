@@ -6,7 +6,7 @@ from phone_agent.actions import Launch, Type
 from phone_agent.adb.doctor import check_touch
 from phone_agent.adb.helper import JAR
 from phone_agent.adb.stored import Undo
-from phone_agent.errors import ActionUnsure, PhoneUnavailable
+from phone_agent.core.errors import ActionUnsure, PhoneUnavailable
 
 
 def on_text(field, react):

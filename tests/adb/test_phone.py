@@ -4,12 +4,12 @@ import socket
 import pytest
 
 from phone_agent.actions import DoubleTap, Drag, Launch, LongPress, Press, Swipe, Tap, Type
-from phone_agent.adb import frames
 from phone_agent.adb.link import drain
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.server import Server
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import ActionUnsure, BadInput, PhoneUnavailable
+from phone_agent.core.errors import ActionUnsure, BadInput, PhoneUnavailable
+from phone_agent.perception import frames
 from phone_agent.sandbox import SimPhone
 
 EDGE = (2, 500)  # where a touch does nothing

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
-from phone_agent.person import Callbacks
+from phone_agent.core.person import Callbacks
 from phone_agent.sandbox import PROFILES, Adbd, Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint, image_of
 from tests.adb.real_adb import real_adb

@@ -3,9 +3,9 @@
 import pytest
 from PIL import Image, ImageDraw
 
-from phone_agent.adb import frames
-from phone_agent.adb.camera import Frame
+from phone_agent.adb.screencap import Frame
 from phone_agent.adb.settle import LOADING_CAP, MOTION_CAP, REACTION, settle
+from phone_agent.perception import frames
 
 TICK = 0.125
 VIDEO, SPINNER, CURSOR = (10, 120, 260, 260), (120, 285, 150, 315), (40, 60, 41, 76)

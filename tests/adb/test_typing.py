@@ -7,7 +7,7 @@ from phone_agent.actions import Tap, Type
 from phone_agent.adb.keyboard import ADB_KEYBOARD
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.stored import phone_file
-from phone_agent.errors import ActionFailed, BadInput, PhoneUnavailable
+from phone_agent.core.errors import ActionFailed, BadInput, PhoneUnavailable
 from phone_agent.sandbox import SimPhone
 from tests.support import ROOT
 

@@ -8,8 +8,8 @@ import threading
 import pytest
 
 from phone_agent.actions import Finish, Launch, TakeOver, Tap
+from phone_agent.core.protocols import Decision
 from phone_agent.sandbox.endpoint import Slow, text_of
-from phone_agent.steps import Decision
 from tests.support import COMMAND, ROOT, environment, run_cli
 
 OPEN = Decision(action=Launch(app="Settings"), thinking="First the app.")

@@ -6,8 +6,8 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "phone_agent"
 BOTTOM_UP = """
-    lazy errors config actions screen steps outcome records person
-    adb model runs guards hands loop session flows memory planning agent sandbox cli compat
+    actions core config records perception
+    adb model runs guards engine flows memory planning agent sandbox terminal mcp cli compat
 """.split()  # noqa: SIM905
 
 
@@ -33,7 +33,8 @@ def test_no_layer_imports_one_above_it():
         for path, target in imports()
         if layer(path) in BOTTOM_UP and BOTTOM_UP.index(target) > BOTTOM_UP.index(layer(path))
     }
-    assert upward == {("actions/handler.py", "compat")}  # only an address of Open-AutoGLM's
+    # Only the addresses of Open-AutoGLM's names
+    assert upward == {("actions/handler.py", "compat"), ("actions/__init__.py", "core")}
 
 
 def test_every_module_has_a_layer_or_is_a_way_in():

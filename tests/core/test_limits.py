@@ -4,9 +4,9 @@ import pytest
 
 from phone_agent import load_settings
 from phone_agent.actions import Finish, Launch, Note, Press, Swipe, Tap, Wait
-from phone_agent.errors import LimitReached
+from phone_agent.core.errors import LimitReached
+from phone_agent.core.outcome import Usage
 from phone_agent.guards.limits import Budget, ShareSpent
-from phone_agent.outcome import Usage
 from phone_agent.records import Asked, Called, Notice, Started
 from phone_agent.sandbox.endpoint import text_of
 

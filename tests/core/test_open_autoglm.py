@@ -10,9 +10,9 @@ import pytest
 from phone_agent import PhoneAgent
 from phone_agent.actions import Finish, Launch, TakeOver, Tap
 from phone_agent.agent import AgentConfig, StepResult
+from phone_agent.core.protocols import Decision
 from phone_agent.model import ModelConfig
 from phone_agent.sandbox.endpoint import Fault, text_of
-from phone_agent.steps import Decision
 from tests.support import ROOT, environment
 
 OPEN = Decision(action=Launch(app="Settings"), thinking="First the app.")

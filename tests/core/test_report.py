@@ -6,9 +6,9 @@ from selenium.webdriver import Chrome, ChromeOptions, ChromeService, Keys
 
 from phone_agent import Callbacks
 from phone_agent.actions import Finish, Launch, Swipe, TakeOver, Tap
+from phone_agent.core.protocols import Decision
 from phone_agent.runs.report import write_report
 from phone_agent.runs.store import find_run
-from phone_agent.steps import Decision
 from tests.support import run_cli
 
 MARKUP = "</title></script><img src=x onerror=document.title='broken'><b>{{ 7 * 7 }}"

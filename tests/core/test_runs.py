@@ -8,7 +8,7 @@ import pytest
 
 from phone_agent import Callbacks, Status
 from phone_agent.actions import Finish, Launch, TakeOver
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.runs.store import find_run, history_of, list_runs
 from phone_agent.sandbox import Solver, start_task
 from phone_agent.sandbox.endpoint import text_of

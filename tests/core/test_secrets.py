@@ -7,10 +7,10 @@ from PIL import Image
 
 from phone_agent import load_settings
 from phone_agent.actions import Finish, Note, Tap, Type
-from phone_agent.adb import ocr
+from phone_agent.core.screen import Box, Element, Screen
 from phone_agent.guards.secrets import Secrets
+from phone_agent.perception import ocr
 from phone_agent.sandbox.endpoint import Fault, image_of
-from phone_agent.screen import Box, Element, Screen
 from tests.support import run_cli
 
 SECRET, KEY = "tulip-42-Rain", "sk-0123456789abcdef"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from phone_agent import Settings, load_settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from tests.support import ROOT
 
 CLEAN = 'max_steps = 7\nlang = "en"\ndeny_apps = ["微信"]\n'

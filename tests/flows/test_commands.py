@@ -186,7 +186,8 @@ import sys
 def test_nothing_heavy(pytestconfig):
     assert pytestconfig.pluginmanager.hasplugin("phone_agent.flows.plugin")
     ours = {name for name in sys.modules if name.startswith("phone_agent.")}
-    assert ours <= {"phone_agent.lazy", "phone_agent.flows", "phone_agent.flows.plugin"}
+    light = ("core", "core.lazy", "flows", "flows.plugin")
+    assert ours <= {f"phone_agent.{name}" for name in light}
     assert not {"pydantic", "PIL", "numpy", "ruamel.yaml", "openai"} & set(sys.modules)
 """
 

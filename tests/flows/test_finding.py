@@ -1,8 +1,8 @@
 import pytest
 
-from phone_agent.flows.finding import Sight
-from phone_agent.flows.steps import Target
-from phone_agent.screen import Box, Element
+from phone_agent.core.screen import Box, Element
+from phone_agent.flows.format.steps import Target
+from phone_agent.flows.runner.targets import Sight
 
 
 def at(row, text="", **more):

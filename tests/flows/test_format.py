@@ -7,10 +7,17 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from phone_agent.errors import BadInput
-from phone_agent.flows.format import Flow, fill, filled, load_flow, parse_assignments, save_flow
-from phone_agent.flows.schema import flow_schema
-from phone_agent.flows.steps import KINDS
+from phone_agent.core.errors import BadInput
+from phone_agent.flows.format.flow import (
+    Flow,
+    fill,
+    filled,
+    load_flow,
+    parse_assignments,
+    save_flow,
+)
+from phone_agent.flows.format.schema import flow_schema
+from phone_agent.flows.format.steps import KINDS
 from tests.support import ROOT
 
 SAMPLE = ROOT / "tests/formats/flow-1.yaml"
@@ -194,7 +201,7 @@ def test_assignments():
 
 def test_the_published_schema_is_current():
     published = json.loads((ROOT / "docs/flow.schema.json").read_text(encoding="utf-8"))
-    assert published == flow_schema(), "Run: python -m phone_agent.flows.schema"
+    assert published == flow_schema(), "Run: python -m phone_agent.flows.format.schema"
 
 
 @pytest.mark.parametrize("page", ["flows.md", "replay.md"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from phone_agent.actions import Finish, Tap
-from phone_agent.errors import BadInput, Status
+from phone_agent.core.errors import BadInput, Status
 from phone_agent.flows.replay import recording
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.records import Notice

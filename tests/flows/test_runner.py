@@ -8,8 +8,8 @@ import pytest
 from phone_agent.actions import Finish, Press
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput, Status
-from phone_agent.person import Callbacks
+from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.person import Callbacks
 from phone_agent.records import Decided, FlowStep, Intent, Result
 from phone_agent.sandbox import Sandbox, SimPhone
 from phone_agent.sandbox.endpoint import Endpoint, text_of

@@ -5,10 +5,10 @@ import pytest
 
 from phone_agent import load_settings
 from phone_agent.actions import Tap
-from phone_agent.person import Callbacks
+from phone_agent.core.person import Callbacks
+from phone_agent.core.protocols import Decision
+from phone_agent.engine.session import Session
 from phone_agent.sandbox import Sandbox, SimPhone, languages
-from phone_agent.session import Session
-from phone_agent.steps import Decision
 
 
 @dataclass

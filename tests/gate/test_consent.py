@@ -15,8 +15,8 @@ from phone_agent.actions import (
     Tap,
     Type,
 )
-from phone_agent.errors import BadInput, Refused
-from phone_agent.guards.lookout import FIRST_GLANCE, FRESH
+from phone_agent.core.errors import BadInput, Refused
+from phone_agent.guards.consent.prefetcher import FIRST_GLANCE, FRESH
 from phone_agent.sandbox import PAY_FORMS, Sandbox, SimPhone
 from phone_agent.sandbox.apps.base import Dialog
 from phone_agent.sandbox.endpoint import Endpoint

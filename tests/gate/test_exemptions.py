@@ -6,9 +6,9 @@ import time
 import pytest
 
 from phone_agent.actions import Launch, Press, TakeOver, Tap, Type
-from phone_agent.errors import Refused
-from phone_agent.guards.consent import granted
-from phone_agent.person import Callbacks
+from phone_agent.core.errors import Refused
+from phone_agent.core.person import Callbacks
+from phone_agent.guards.consent.gate import granted
 
 
 def at_the_code(stage, form):

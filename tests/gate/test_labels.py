@@ -1,6 +1,6 @@
 import pytest
 
-from phone_agent.guards import labels
+from phone_agent.perception import labels
 
 RISKY = {
     "pay": "Pay|PAY NOW|Paynow|Confirm and pay ($49.00)|Slide to pay|Make a payment|Top up|Donate"

@@ -10,11 +10,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from phone_agent.actions import Press, Swipe, Tap
-from phone_agent.adb import ocr
-from phone_agent.guards.changes import target_changed
-from phone_agent.guards.verdict import judge
-from phone_agent.guards.view import View
-from phone_agent.screen import Box, Element
+from phone_agent.core.screen import Box, Element
+from phone_agent.guards.consent.assessment import judge
+from phone_agent.guards.consent.changes import target_changed
+from phone_agent.perception import ocr
+from phone_agent.perception.view import ScreenView
 from tests.support import ROOT, environment
 
 
@@ -39,7 +39,7 @@ class Sketch:
         return self
 
     def judge(self, action, tree=()):
-        return judge(View(ocr.Page(self.image)), action, tree)
+        return judge(ScreenView(ocr.Page(self.image)), action, tree)
 
     def risk(self, x, y, tree=()):
         risk = self.judge(Tap(point=(x * 2.5, y * 1.25)), tree).risk
@@ -161,7 +161,8 @@ def test_a_caret_is_no_change_and_a_letter_is():
     blinking = search("Mocha")
     blinking.draw.rectangle((138, 124, 141, 154), "black")
     before, caret, other = (
-        View(ocr.Page(sketch.image)) for sketch in (search("Mocha"), blinking, search("Matcha"))
+        ScreenView(ocr.Page(sketch.image))
+        for sketch in (search("Mocha"), blinking, search("Matcha"))
     )
     assert not target_changed(before, caret, (890, 88))
     assert target_changed(before, other, (890, 88))
@@ -179,7 +180,7 @@ def test_a_page_read_after_another_gives_what_it_gives_alone():
 
 @pytest.mark.parametrize("size", [(1, 1), (2400, 1080), (30, 900)])
 def test_a_blank_picture_of_any_shape_has_no_risk(size):
-    view = View(ocr.Page(Image.new("RGB", size)))
+    view = ScreenView(ocr.Page(Image.new("RGB", size)))
     for point in (0, 0), (1000, 1000):
         assert judge(view, Tap(point=point)).risk is None
 

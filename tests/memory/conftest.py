@@ -10,11 +10,11 @@ from PIL import Image
 from phone_agent import records
 from phone_agent.actions import Tap
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import Status
+from phone_agent.core.errors import Status
+from phone_agent.core.outcome import Outcome, Usage
+from phone_agent.core.protocols import Decision
+from phone_agent.core.screen import Screen
 from phone_agent.memory import Memory
-from phone_agent.outcome import Outcome, Usage
-from phone_agent.screen import Screen
-from phone_agent.steps import Decision
 
 APPS = {"Meituan": "com.sankuai.meituan", "Taobao": "com.taobao.taobao"}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput, Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.memory import edit
 
 

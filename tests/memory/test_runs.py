@@ -9,15 +9,15 @@ import pytest
 from phone_agent.actions import Ask, Finish, Launch, Tap, Wait
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import Status
+from phone_agent.core.errors import Status
+from phone_agent.core.person import Callbacks
+from phone_agent.core.protocols import Decision
 from phone_agent.memory import Memory, edit
 from phone_agent.memory.dream import dream
-from phone_agent.person import Callbacks
 from phone_agent.records import Notice
 from phone_agent.runs.report import write_report
 from phone_agent.sandbox import Sandbox, SimPhone
 from phone_agent.sandbox.endpoint import Endpoint, text_of
-from phone_agent.steps import Decision
 from tests.support import COMMAND, environment, run_cli
 
 

@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.memory import edit
 from phone_agent.memory.dream import dream
 from phone_agent.memory.pages import BY_HAND, Entry, one_line

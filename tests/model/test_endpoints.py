@@ -11,7 +11,7 @@ from email.utils import formatdate
 import pytest
 
 from phone_agent import actions as a
-from phone_agent.errors import ModelUnavailable, NoUsableReply
+from phone_agent.core.errors import ModelUnavailable, NoUsableReply
 from phone_agent.model.refusals import Refusal
 from phone_agent.sandbox.endpoint import Chunks, Cut, Fault, Slow, image_of
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from phone_agent import actions as a
-from phone_agent.errors import BadInput, NoUsableReply
+from phone_agent.core.errors import BadInput, NoUsableReply
 from phone_agent.sandbox.endpoint import image_of, text_of
 
 TAP = a.Tap(point=(500, 320))

@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 
 from phone_agent import actions as a
+from phone_agent.core.protocols import Decision, Step
 from phone_agent.sandbox.endpoint import Fault, text_of
-from phone_agent.steps import Decision, Step
 
 TAP = a.Tap(point=(500, 320))
 

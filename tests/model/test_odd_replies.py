@@ -7,7 +7,7 @@ import pytest
 
 from phone_agent.actions import Tap
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import ModelUnavailable
+from phone_agent.core.errors import ModelUnavailable
 from phone_agent.model import ModelClient, ModelConfig
 from phone_agent.model.dialects.verdict import finish
 from phone_agent.model.providers import address_of

@@ -2,7 +2,7 @@ import pytest
 
 from phone_agent import actions as a
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput, ModelUnavailable
+from phone_agent.core.errors import BadInput, ModelUnavailable
 from phone_agent.model.providers import address_of
 
 TAP = a.Tap(point=(500, 320))

@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 
 from phone_agent import actions as a
-from phone_agent.errors import BadInput, NoUsableReply
+from phone_agent.core.errors import BadInput, NoUsableReply
+from phone_agent.core.protocols import Step
+from phone_agent.core.screen import Box, Screen
 from phone_agent.model.aim import try_aim
 from phone_agent.model.dialects import DIALECTS, choose_dialect, register_dialect
 from phone_agent.model.dialects.autoglm import system_prompt
 from phone_agent.sandbox.endpoint import Chunks, image_of, text_of
-from phone_agent.screen import Box, Screen
-from phone_agent.steps import Step
 
 TAP = a.Tap(point=(500, 320))
 INFO = '{"current_app": "美团"}'

@@ -5,7 +5,7 @@ import pytest
 from pydantic import BaseModel
 
 from phone_agent.actions import Finish, Launch, Press, TakeOver
-from phone_agent.errors import Status
+from phone_agent.core.errors import Status
 from phone_agent.planning import Subtask
 from tests.support import run_cli
 

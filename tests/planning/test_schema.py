@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.planning import load_schema
 
 

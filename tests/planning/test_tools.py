@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput, Refused
+from phone_agent.core.errors import BadInput, Refused
 from phone_agent.planning import Sourced, Tool
 from phone_agent.planning.tools import MOST_LOOKUPS, Toolbox
 from phone_agent.planning.tools.builtin import builtin_tools

@@ -2,8 +2,8 @@
 
 from PIL import Image, ImageDraw, ImageFont
 
-from phone_agent.flows.replay.scene import Scene
-from phone_agent.screen import Box, Element, Screen
+from phone_agent.core.screen import Box, Element, Screen
+from phone_agent.perception.scene import Scene
 
 BOOKS = ["Moby Dick", "Middlemarch", "Dubliners", "Persuasion", "Walden", "Beowulf", "Ulysses"]
 OTHER_BOOKS = ["Emma", "Ivanhoe", "Dracula", "Hamlet", "Candide", "Rebecca", "Kidnapped"]

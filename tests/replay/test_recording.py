@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from phone_agent.actions import Ask, Launch, Press, Tap, Type, Wait
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.flows.replay import pruning, recording, values
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.route import Route

@@ -9,9 +9,9 @@ from PIL import Image
 
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import Status
-from phone_agent.flows.format import load_flow
-from phone_agent.person import Callbacks
+from phone_agent.core.errors import Status
+from phone_agent.core.person import Callbacks
+from phone_agent.flows.format.flow import load_flow
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.moves import Moves

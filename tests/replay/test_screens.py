@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from phone_agent.flows.replay import proof
-from phone_agent.flows.replay.same import difference
+from phone_agent.flows.replay import state_checks
+from phone_agent.flows.replay.page_match import difference
 from phone_agent.flows.replay.target import Target
 from scripts import replay_screens
 from tests.replay.drawing import BOOKS, OTHER_BOOKS, Page, shelf
@@ -173,8 +173,8 @@ def setting(on):
 )
 def test_the_last_screen_must_be_in_the_recorded_state(last, wrong):
     task = "Get Walden, with Reminders"
-    assert not list(proof.other_ending(last, [], last, task, other_values=False))
-    assert list(proof.other_ending(last, [], wrong, task, other_values=False))
+    assert not list(state_checks.other_ending(last, [], last, task, other_values=False))
+    assert list(state_checks.other_ending(last, [], wrong, task, other_values=False))
 
 
 @pytest.mark.skipif("TEST_SCREENS" not in os.environ, reason="needs real screenshots")

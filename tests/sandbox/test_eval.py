@@ -4,7 +4,7 @@ import pytest
 
 from phone_agent.actions import Finish, Press
 from phone_agent.config.settings import load_settings
-from phone_agent.errors import BadInput, LimitReached
+from phone_agent.core.errors import BadInput, LimitReached
 from phone_agent.sandbox import languages
 from phone_agent.sandbox.endpoint import Endpoint, Fault
 from phone_agent.sandbox.scoring import Exam, choose_trials

@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from phone_agent.actions import Action, Finish, Launch, Swipe, Type, Wait
-from phone_agent.flows.replay import looks, same
+from phone_agent.core.protocols import Decision, Observation, Step
+from phone_agent.core.screen import Screen
+from phone_agent.flows.replay import page_match
 from phone_agent.flows.replay.pruning import is_scroll, target_of
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route, aimed
-from phone_agent.flows.replay.scene import TITLE_BAR, Scene
 from phone_agent.flows.replay.target import Target
-from phone_agent.screen import Screen
-from phone_agent.steps import Decision, Observation, Step
+from phone_agent.perception import image_match
+from phone_agent.perception.scene import TITLE_BAR, Scene
 
 SOURCE = "recording"
 PATIENCE = 10.0  # seconds to wait for a screen
@@ -159,8 +160,8 @@ class Player:
         may_be_idle = is_scroll(action) or isinstance(action, Launch | Type | Wait)
         if (
             not may_be_idle
-            and looks.is_still(sent.scene, actual)
-            and not looks.is_still(before, after)
+            and image_match.is_still(sent.scene, actual)
+            and not image_match.is_still(before, after)
         ):
             raise _NotYet("the last action had no effect")
         if route.wrong_switch(sent.index, actual, sent.y, done=True):
@@ -193,7 +194,7 @@ class Player:
 
     def _aside(self, actual: Scene) -> Decision | None:
         for number, move in enumerate(self.route.asides):
-            if (self.position, number) in self._asides or same.difference(move.scene, actual):
+            if (self.position, number) in self._asides or page_match.difference(move.scene, actual):
                 continue
             target = target_of(move, self.route.task)
             place = target.find(actual) if target else None
@@ -228,7 +229,7 @@ class Player:
 
 def _is_unmoved(sent: _Sent, actual: Scene) -> bool:
     below_a_banner = min(0.4 * actual.height, sent.y - 30)
-    return looks.is_still(sent.scene, actual, below_a_banner)
+    return image_match.is_still(sent.scene, actual, below_a_banner)
 
 
 def _decision(action: Action, thinking: str, move: int | None = None) -> Decision:
@@ -248,7 +249,7 @@ class _Search:
         self._count = 0
 
     def next(self, target: Target, actual: Scene) -> Swipe | None:
-        if self._before and looks.is_still(self._before, actual, 0.4 * actual.height):
+        if self._before and image_match.is_still(self._before, actual, 0.4 * actual.height):
             del self._strokes[:1]
         self._before, self._count = actual, self._count + 1
         if not self._strokes or self._count > MOST_SCROLLS:

@@ -21,10 +21,11 @@ from phone_agent.actions import (
     Type,
     Wait,
 )
-from phone_agent.flows.replay import intent, looks, proof, same
+from phone_agent.flows.replay import intent, page_match, state_checks
 from phone_agent.flows.replay.recording import Move
-from phone_agent.flows.replay.scene import TITLE_BAR, Scene
 from phone_agent.flows.replay.target import Target
+from phone_agent.perception import image_match
+from phone_agent.perception.scene import TITLE_BAR, Scene
 
 _WAY_BACK = re.compile(r"(back|cancel|close|返回|取消|关闭)", re.IGNORECASE)
 HOME = Press(key="home")
@@ -53,7 +54,7 @@ def target_of(move: Move, task: str) -> Target | None:
 
 
 def is_same_page(one: Scene, other: Scene) -> bool:
-    return same.difference(one, other) is None
+    return page_match.difference(one, other) is None
 
 
 def without_idle_moves(
@@ -77,7 +78,7 @@ def without_idle_moves(
         elif following and _is_repeated(move, following, task):
             kept[0] = following.model_copy(update={"tries": min(following.tries + 1, 20)})
             continue
-        elif isinstance(action, Touch | Press) and looks.is_still(move.scene, after):
+        elif isinstance(action, Touch | Press) and image_match.is_still(move.scene, after):
             gives_focus = isinstance(action, Tap) and following and following.action.kind == "type"
             if not gives_focus and (action != HOME or move is not moves[0]):
                 continue
@@ -92,12 +93,14 @@ def _is_repeated(move: Move, following: Move, task: str) -> bool:
     if not target or not again or move.action.kind != following.action.kind:
         return False
     before, after = move.scene, following.scene
-    if looks.gap(target.box, after.from_grid(again)) > looks.REACH:
+    if image_match.gap(target.box, after.from_grid(again)) > image_match.REACH:
         return False
-    return looks.is_still(before, after) or (
+    return image_match.is_still(before, after) or (
         is_same_page(before, after)
-        and looks.is_still(before, after, below=min(0.4 * before.height, target.point[1] - 30))
-        and not any(proof.missing_effects(before, after, before, task, numbers_only=False))
+        and image_match.is_still(
+            before, after, below=min(0.4 * before.height, target.point[1] - 30)
+        )
+        and not any(state_checks.missing_effects(before, after, before, task, numbers_only=False))
     )
 
 
@@ -126,7 +129,7 @@ def _detour_before(move: Move, kept: Sequence[Move], task: str) -> int | None:
     start = len(kept) - 2
     while start > 0 and is_scroll(kept[start].action) and not is_scroll(previous):
         start -= 1
-    if start < 0 or not looks.is_still(kept[start].scene, move.scene):
+    if start < 0 or not image_match.is_still(kept[start].scene, move.scene):
         return None
     out, back = kept[start], kept[-1]
     target = target_of(out, task)
@@ -153,7 +156,7 @@ def split_off_popups(moves: Sequence[Move], last: Scene) -> tuple[list[Move], li
     main: list[Move] = []
     popups = []
     for move, after in zip(moves, [*(move.scene for move in moves[1:]), last], strict=False):
-        behind = len(same.lacking(after, move.scene)) < len(after.worded) / 2
+        behind = len(page_match.lacking(after, move.scene)) < len(after.worded) / 2
         asked_for = main and is_same_page(main[-1].scene, after)
         closes = move.scene.dialog and not after.dialog and behind
         if closes and not asked_for and not (main and main[-1].scene.dialog):

@@ -10,18 +10,18 @@ from tempfile import TemporaryFile
 
 from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.prompts import render
-from phone_agent.errors import BadInput
-from phone_agent.flows import wording
-from phone_agent.flows.format import PLACEHOLDER, Flow, fill, recordings_folder, save_flow
+from phone_agent.core.errors import BadInput
+from phone_agent.core.screen import Screen
+from phone_agent.engine.session import Session
+from phone_agent.flows.format.flow import PLACEHOLDER, Flow, fill, recordings_folder, save_flow
 from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
-from phone_agent.flows.replay.scene import Scene
+from phone_agent.perception import wording
+from phone_agent.perception.scene import Scene
 from phone_agent.records import Decided, Looked, Record, Result
-from phone_agent.screen import Screen
-from phone_agent.session import Session
 
 
-class Tape:
+class MoveLog:
     """A listener that keeps each action that was done, with the screen that it was done on."""
 
     last: Scene
@@ -103,16 +103,16 @@ class Recorder:
 
     def __init__(self, session: Session, path: Path) -> None:
         _check_writable(path)
-        self._session, self._path, self._tape = session, path, Tape(session)
-        session.listeners.append(self._tape)
+        self._session, self._path, self._log = session, path, MoveLog(session)
+        session.listeners.append(self._log)
 
     def save(self) -> None:
         """Write the flow and its recordings. What was read from a screen becomes a `read:`."""
-        tape, lang = self._tape, self._session.settings.lang
-        task, params = _parameters(self._session.task, tape.moves)
-        scenes = [*(move.scene for move in tape.moves), tape.last]
-        answer = values.answer_scene(self._session.task, tape.message, scenes)
-        whole = tape.cut(task, params, needed=[answer] if answer else [])
+        log, lang = self._log, self._session.settings.lang
+        task, params = _parameters(self._session.task, log.moves)
+        scenes = [*(move.scene for move in log.moves), log.last]
+        answer = values.answer_scene(self._session.task, log.message, scenes)
+        whole = log.cut(task, params, needed=[answer] if answer else [])
         reads = {index: move.reads for index, move in enumerate(whole.moves) if move.reads}
         if answer:
             later = scenes[scenes.index(answer) :]

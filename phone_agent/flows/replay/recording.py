@@ -28,9 +28,9 @@ from pydantic import (
 
 from phone_agent.actions import Action, Finish, Seconds, Upkeep
 from phone_agent.config.files import read_text
-from phone_agent.errors import BadInput
-from phone_agent.flows.replay.scene import Line, Scene
-from phone_agent.screen import Box
+from phone_agent.core.errors import BadInput
+from phone_agent.core.screen import Box
+from phone_agent.perception.scene import Line, Scene
 
 FORMAT = 1
 FILE = "recording.json"

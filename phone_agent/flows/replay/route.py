@@ -5,13 +5,13 @@ from datetime import date
 from functools import cached_property
 
 from phone_agent.actions import Action, Drag, Launch, Point, Swipe, Type
-from phone_agent.flows import wording
-from phone_agent.flows.format import PLACEHOLDER, fill
-from phone_agent.flows.replay import intent, proof, same, values
+from phone_agent.flows.format.flow import PLACEHOLDER, fill
+from phone_agent.flows.replay import intent, page_match, state_checks, values
 from phone_agent.flows.replay.pruning import is_same_page, is_scroll, needs_no_screen, target_of
 from phone_agent.flows.replay.recording import Move, Recording
-from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import Target
+from phone_agent.perception import wording
+from phone_agent.perception.scene import Scene
 
 
 class Route:
@@ -99,7 +99,10 @@ class Route:
     def is_in_place(self, index: int) -> bool:
         """Whether this move stayed on its page."""
         before, after = self.recording.scenes[index : index + 2]
-        return same.difference(before, after) is None or same.difference(after, before) is None
+        return (
+            page_match.difference(before, after) is None
+            or page_match.difference(after, before) is None
+        )
 
     def after_scrolls(self, index: int) -> int:
         """The touch that the scrolls from here only served to reach; else `index` itself."""
@@ -126,12 +129,12 @@ class Route:
         is_read = self.recording.last_is_read if is_last else bool(self.moves[index].reads)
         other_values = expected.lines != recorded.lines
         loose = other_values or is_read or scrolled
-        if why := same.difference(
+        if why := page_match.difference(
             expected, actual, "" if scrolled else self.task, other_values=loose
         ):
             yield why
         if self._weighs and not (is_last and is_read):
-            yield from proof.other_grounds(expected, actual)
+            yield from state_checks.other_grounds(expected, actual)
         if is_read:
             return
         for earlier in reversed(range(index)):
@@ -139,12 +142,12 @@ class Route:
                 break
             if is_same_page(recorded, self.recording.scenes[earlier]):
                 numbers_only = earlier < index - 1 or other_values
-                yield from proof.missing_effects(
+                yield from state_checks.missing_effects(
                     self.scenes[earlier], expected, actual, self.task, numbers_only=numbers_only
                 )
                 break
         if is_last and not self.recording.hand_over:
-            yield from proof.other_ending(
+            yield from state_checks.other_ending(
                 expected, self.scenes[:-1], actual, self.task, other_values=other_values
             )
 
@@ -157,8 +160,8 @@ class Route:
         wanted, other = (after, before) if done else (before, after)
         scale, middle = before.scale_to(actual), target.box.centre[1]
         return not all(
-            proof.is_set_as(wanted, other, box, actual, y + (box.centre[1] - middle) * scale)
-            for box in proof.switches(target, after)
+            state_checks.is_set_as(wanted, other, box, actual, y + (box.centre[1] - middle) * scale)
+            for box in state_checks.switches(target, after)
         )
 
 

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from phone_agent.actions import Point
-from phone_agent.flows import wording
-from phone_agent.flows.replay import looks
-from phone_agent.flows.replay.scene import TITLE_BAR, Line, Scene, apart
-from phone_agent.screen import Box
+from phone_agent.core.screen import Box
+from phone_agent.perception import image_match, wording
+from phone_agent.perception.scene import TITLE_BAR, Line, Scene, apart
 
 TALLEST_ROW = 150
 LEVEL = 14  # two things are level if their centres are within this
@@ -35,8 +34,8 @@ class Target:
     def label(self) -> Line | None:
         """The text under the touch, or the text of the button that was touched."""
         lines = [line for line in self.scene.lines if line.words or line.name.isdigit()]
-        line = min(lines, key=lambda line: looks.gap(line.box, self.point), default=None)
-        if not line or looks.gap(line.box, self.point) > (0 if self._shape else 8):
+        line = min(lines, key=lambda line: image_match.gap(line.box, self.point), default=None)
+        if not line or image_match.gap(line.box, self.point) > (0 if self._shape else 8):
             return None
         return None if self._heading_over(line) else line
 
@@ -59,8 +58,10 @@ class Target:
     @cached_property
     def _shape(self) -> Box | None:
         signs = (line for line in self.scene.lines if not line.words and not line.name.isdigit())
-        sign = next((line.box for line in signs if looks.gap(line.box, self.point) <= 4), None)
-        return looks.icon_at(self.scene, self.point) or sign
+        sign = next(
+            (line.box for line in signs if image_match.gap(line.box, self.point) <= 4), None
+        )
+        return image_match.icon_at(self.scene, self.point) or sign
 
     @property
     def box(self) -> Box:
@@ -96,7 +97,7 @@ class Target:
         if len(now) > 1 or len(then) > 1:
             then, now = self._aligned(then, self.scene, 1), self._aligned(now, actual, scale)
         if now and len(now) == len(then):
-            order = [looks.gap(box, self.box.centre) for box in then]
+            order = [image_match.gap(box, self.box.centre) for box in then]
             return now[order.index(min(order))].centre
         is_thumbnail = self.icon and self.names and self.icon.right <= self.names[0].box.left
         if is_thumbnail and self.box.right - self.box.left > 32 and not now:
@@ -110,7 +111,7 @@ class Target:
     def _like_it(self, scene: Scene, scale: float) -> list[Box]:
         """In reading order."""
         if self.icon:
-            found = looks.look_alikes(self.scene, self.icon, scene, scale)
+            found = image_match.look_alikes(self.scene, self.icon, scene, scale)
             return sorted(found, key=lambda box: (round(box.top / LEVEL), box.left))
         if not (label := self.label):
             return []
@@ -159,7 +160,10 @@ class Target:
         return sorted(row, key=self._rank, reverse=True)
 
     def _distance(self, line: Line) -> float:
-        across, down = looks.gap(line.box, (self.point[0], line.y)), abs(line.y - self.point[1])
+        across, down = (
+            image_match.gap(line.box, (self.point[0], line.y)),
+            abs(line.y - self.point[1]),
+        )
         on_one_paper = apart(line.paper, self.scene.colour_at(self.point)) < 16
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
@@ -230,7 +234,7 @@ class Target:
         """A blank spot is found through the text next to it, or else on an unchanged screen."""
         x, y = self.point
         if not self.names:
-            alike = looks.resemblance(self.scene, actual) > 0.97
+            alike = image_match.resemblance(self.scene, actual) > 0.97
             return actual.from_grid(self.scene.to_grid(self.point)) if alike else None
         name = self.names[0]
         anchor = Target(self.scene, name.box.centre, self.task).find(actual)
@@ -238,7 +242,7 @@ class Target:
             return None
         point = x * actual.width / self.scene.width, anchor[1] + (y - name.y) * scale
         in_a_grid = abs(anchor[0] / actual.width - name.box.centre[0] / self.scene.width) > 0.25
-        taken = not self.icon and looks.icon_at(actual, point)
+        taken = not self.icon and image_match.icon_at(actual, point)
         return anchor if in_a_grid or taken else point
 
 

@@ -7,12 +7,12 @@ from datetime import date, datetime, timedelta
 
 from phone_agent.actions import Ask, Launch, Note, Summarize, Type
 from phone_agent.config.prompts import render
-from phone_agent.flows import wording
-from phone_agent.flows.format import PLACEHOLDER, fill
-from phone_agent.flows.replay import intent, looks
+from phone_agent.flows.format.flow import PLACEHOLDER, fill
+from phone_agent.flows.replay import intent
 from phone_agent.flows.replay.pruning import target_of
 from phone_agent.flows.replay.recording import Day, Move
-from phone_agent.flows.replay.scene import Line, Scene
+from phone_agent.perception import image_match, wording
+from phone_agent.perception.scene import Line, Scene
 
 _FORMS = (
     *(sep.join(["{Y}", m, d]) for sep in "-/." for m, d in [("{mm}", "{dd}"), ("{m}", "{d}")]),
@@ -163,7 +163,7 @@ class Origins:
         if wording.words(blanked) or not others:
             return render("replay#blank", self.lang, line=PLACEHOLDER.sub("", blanked))
         start = line.box.left, line.y
-        label = min(others, key=lambda o: looks.gap(o.box, start) + 4 * abs(o.y - line.y))
+        label = min(others, key=lambda o: image_match.gap(o.box, start) + 4 * abs(o.y - line.y))
         return render("replay#beside", self.lang, label=PLACEHOLDER.sub("", label.text))
 
 

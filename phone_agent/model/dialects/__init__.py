@@ -1,6 +1,6 @@
 """One file a model family. A dialect follows from the model's name, unless one is named."""
 
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.model.dialects import autoglm, gelab, mai_ui, qwen, tools, ui_tars
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable

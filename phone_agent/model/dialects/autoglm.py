@@ -9,13 +9,13 @@ from typing import Any
 
 from phone_agent import actions as a
 from phone_agent.config.prompts import render
+from phone_agent.core.screen import HOME
 from phone_agent.model.dialects.autoglm_reader import find_call
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.mobile_use import KEYS
 from phone_agent.model.dialects.reading import Arguments, Reading, Unreadable, untagged
 from phone_agent.model.dialects.verdict import finish, last_words
 from phone_agent.model.messages import Message, Size, assistant, paragraphs, system, user
-from phone_agent.screen import HOME
 
 
 class AutoGLM(Dialect):

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 from phone_agent.actions import GRID, Action, Point
 from phone_agent.config.prompts import render
+from phone_agent.core.protocols import Step
 from phone_agent.model.dialects.reading import Arguments, Reading
 from phone_agent.model.messages import Message, Part, Size, assistant, fit, user
-from phone_agent.steps import Step
 
 
 @dataclass(frozen=True)

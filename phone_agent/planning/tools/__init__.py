@@ -10,7 +10,7 @@ from pydantic import JsonValue, PydanticUserError, TypeAdapter, ValidationError,
 from pydantic_core import to_json
 
 from phone_agent.config.prompts import render
-from phone_agent.errors import BadInput, Stop
+from phone_agent.core.errors import BadInput, Stop
 from phone_agent.records.plan import ToolUsed
 
 LONGEST_OUTPUT = 2_000

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.planning.tools import Tool
 from phone_agent.planning.tools.calculator import calculate
 from phone_agent.planning.tools.files import Files, named_folders

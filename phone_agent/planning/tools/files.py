@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import NonNegativeInt
 
 from phone_agent.config.files import read_text
-from phone_agent.errors import BadInput
+from phone_agent.core.errors import BadInput
 from phone_agent.planning.tools import Sourced, ToolError
 
 

@@ -1,0 +1,200 @@
+"""Frames of the screen, streamed in the quickest form that the phone and the link allow."""
+
+import hashlib
+import io
+import re
+import struct
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, count
+from typing import TypeVar
+
+from PIL import Image
+
+from phone_agent.adb import dumps
+from phone_agent.adb.link import Link
+from phone_agent.adb.server import DEADLINE, LINK_ERRORS
+from phone_agent.core.errors import PhoneUnavailable
+from phone_agent.perception import frames
+
+GAP = 0.1
+"""The least time between two samples of the screen, so that any motion shows."""
+GZIP, RAW, PNG = "{} 2>/dev/null | gzip -1", "{} 2>/dev/null", "{} -p"
+_QUICK = 0.2  # a phone cannot capture and compress a frame sooner
+_PIXELS = {1: ("RGBX", 4), 2: ("RGBX", 4), 3: ("RGB", 3), 4: ("BGR;16", 2), 5: ("BGRX", 4)}
+_HEADER = re.compile(rb"(?=..\0\0..\0\0[\1-\5]\0\0\0)", re.S)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    image: Image.Image
+    sketch: frames.Sketch
+    digest: str
+    at: float
+    """The screen looked like this at this time, or a little later."""
+
+
+class NoPicture(PhoneUnavailable):
+    def __init__(self, output: bytes) -> None:
+        self.silent = not re.sub(rb"\[Warning\] Multiple displays.*", b"", output, flags=re.S)
+        words = output.decode(errors="replace").strip()
+        readable = len(words) < 600 and "\ufffd" not in words and "\0" not in words
+        gave = repr(words) if readable else f"{len(output):,} bytes that are not a whole image"
+        super().__init__(
+            f"The screenshot failed: screencap gave {gave if output else 'nothing'}. Try another "
+            "cable or restart the phone; on a work phone, a policy may forbid screenshots."
+        )
+
+
+class Screencap:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self.form, self.deadline = GZIP, DEADLINE
+        self.digests = True
+        """Whether the phone can sum a frame up, which is far quicker than sending it."""
+        self.panel: str | None = None
+        self.display = 0
+        self.latest: Frame | None = None
+        self.seconds = 0.0
+        """What the latest frame took."""
+
+    def frame(self) -> Frame:
+        """A fresh frame. A form is given up only once another works where it failed twice."""
+        for form in (self.form, self.form, RAW if self.form == GZIP else PNG, PNG):
+            began = time.monotonic()
+            output, digest = self._link.retry(partial(self._read, form))
+            if frame := _frame(output, digest, began, self.latest):
+                if form != self.form and not self._works(self.form):
+                    self.form = form
+                if not self.latest or self.latest.at <= frame.at:  # threads finish in any order
+                    self.latest, self.seconds = frame, time.monotonic() - began
+                return frame
+        raise NoPicture(output)
+
+    def current(self) -> Frame:
+        """The same, without the transfer if nothing has changed since the latest."""
+        latest = self.latest
+        return latest if latest and self._digest() == latest.digest else self.frame()
+
+    def watch(self, on_sample: Callable[[], None]) -> Iterator[Frame]:
+        """Samples of the screen, `GAP` or more apart. The second is taken while the first travels.
+
+        `on_sample` is called once the screen has been sampled, while its frame is on the way.
+        """
+        for round_ in count():
+            coming = background(self.frame)
+            time.sleep(GAP)
+            on_sample()
+            at, summing = time.monotonic(), background(self._digest)
+            second = None if round_ or self._sums() else background(self.frame)
+            yield (frame := coming.result())
+            if second:
+                yield second.result()
+            digest = summing.result()
+            while digest == frame.digest:
+                yield replace(frame, at=at)
+                time.sleep(max(0, at + GAP - time.monotonic()))
+                at, digest = time.monotonic(), self._digest()
+
+    def tune(self) -> None:
+        """Race another form: raw wins on USB 3 and emulators, and PNG on Wi-Fi without gzip."""
+        rival, limit = (PNG, self.seconds / 2) if self.form == RAW else (RAW, _QUICK)
+        with suppress(*LINK_ERRORS):
+            if self.form != PNG and decode(self._read(rival, limit)[0]):
+                self.form = rival
+
+    def find_lit_panel(self) -> bool:
+        """On a foldable, turn to the panel that is in use. True if that is another one."""
+        panels = dumps.panels(self._link.shell("dumpsys SurfaceFlinger --display-id"))
+        if len(panels) < 2:
+            return False
+        displays, before = dumps.logical_displays(self._link.shell("dumpsys display")), self.panel
+        for self.panel in sorted(panels, key=lambda panel: displays.get(panel, 99)):
+            with suppress(NoPicture):
+                if frames.blackness(self.frame().sketch, frames.WHOLE) < 1:
+                    self.display = displays.get(self.panel, 0)
+                    return self.panel != before
+        self.panel = before
+        return False
+
+    def _command(self, form: str) -> str:
+        return form.format(f"screencap -d {self.panel}" if self.panel else "screencap")
+
+    def _read(self, form: str, seconds: float | None = None) -> tuple[bytes, str]:
+        """What `screencap` wrote and its digest, both worked out while the rest is on its way."""
+        pieces = self._link.read(self._command(form), seconds or self.deadline)
+        output, digest = [], hashlib.md5(usedforsecurity=False)
+        for piece in _unpacked(pieces) if form == GZIP else pieces:
+            output.append(piece)
+            digest.update(piece)
+        return b"".join(output), digest.hexdigest()
+
+    def _works(self, form: str) -> bool:
+        return decode(self._link.retry(partial(self._read, form))[0]) is not None
+
+    def _sums(self) -> bool:
+        return self.digests and self.form != PNG
+
+    def _digest(self) -> str | None:
+        if not self._sums():
+            return None
+        digest = re.search(r"\b[0-9a-f]{32}\b", self._link.shell(self._command(f"{RAW} | md5sum")))
+        self.digests = digest is not None
+        return digest[0] if digest else None
+
+
+def decode(output: bytes) -> Image.Image | None:
+    """The picture in what `screencap` wrote, whatever warnings came first."""
+    if (start := output.find(b"\x89PNG\r\n", 0, 4096)) >= 0:
+        with suppress(OSError, SyntaxError):
+            return Image.open(io.BytesIO(output[start:])).convert("RGB")
+    for header in _HEADER.finditer(output, 0, 4096):
+        width, height, kind = struct.unpack_from("<III", output, header.start())
+        layout, depth = _PIXELS[kind]
+        size = width * height * depth
+        if size and len(output) - header.start() - size in (12, 16):
+            return Image.frombytes(
+                "RGB", (width, height), memoryview(output)[-size:], "raw", layout
+            )
+    return None
+
+
+def _unpacked(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """What went into gzip, whatever warnings came first; or else what was said in its place."""
+    head = b""
+    for piece in pieces:
+        head += piece
+        if (start := head.find(b"\x1f\x8b\x08", 0, 1024)) >= 0:
+            with suppress(zlib.error):  # what is left is too short to pass for a picture
+                yield from map(zlib.decompressobj(31).decompress, chain([head[start:]], pieces))
+            return
+    yield head
+
+
+def _frame(output: bytes, digest: str, at: float, latest: Frame | None) -> Frame | None:
+    """An unchanged picture stays the same object, so nobody need encode or read it again."""
+    if latest and latest.digest == digest:
+        return replace(latest, at=at)
+    image = decode(output)
+    return Frame(image, frames.sketch(image), digest, at) if image else None
+
+
+def background(call: Callable[[], T]) -> Future[T]:
+    """Unlike a pool's threads, this one cannot hold the program open after a Ctrl-C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except BaseException as error:  # noqa: BLE001 - raised again by `result`
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,72 @@
+"""How a run ended: the exit code, the `--json` output and the Python result."""
+
+from pydantic import BaseModel, JsonValue
+
+from phone_agent.actions import Finish
+from phone_agent.core.errors import Interrupted, Status, Stop
+
+
+class Usage(BaseModel):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """US dollars, or None when the price of a call is unknown."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def price(self) -> str:
+        return "cost unknown" if self.cost is None else f"${self.cost:.4f}"
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+class Answer(BaseModel):
+    """What a piece of work gives back when nothing cut it short."""
+
+    message: str = ""
+    data: JsonValue = None
+    status: Status = Status.DONE
+
+    @staticmethod
+    def of(end: "Answer | Finish | BaseException") -> "Answer":
+        match end:
+            case Answer():
+                return end
+            case Finish():
+                status = Status.DONE if end.success else Status.FAILED
+                return Answer(message=end.message, status=status)
+            case Stop():
+                return Answer(message=str(end), status=end.status)
+            case KeyboardInterrupt():
+                return Answer.of(Interrupted(str(end) or "Interrupted before the end."))
+        return Answer(message=f"{type(end).__name__}: {end}", status=Status.FAILED)
+
+
+class Outcome(Answer):
+    steps: int = 0
+    seconds: float = 0.0
+    """Not counting the time spent waiting for a person."""
+    usage: Usage = Usage()
+    usage_by_purpose: dict[str, Usage] = {}
+    done: list[str] = []
+    """For a run that did not succeed: the last actions that were carried out."""
+    run: str | None = None
+    """The id for `report` and `resume`; None if the run never started."""
+
+    @property
+    def ok(self) -> bool:
+        return self.status is Status.DONE
+
+    @property
+    def exit_code(self) -> int:
+        return self.status.exit_code

@@ -1,0 +1,66 @@
+"""Carries out the loop's looks and actions: on the phone, through a person, or by reading."""
+
+from dataclasses import dataclass
+
+from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Type
+from phone_agent.adb.phone import Phone
+from phone_agent.config.messages import get_message
+from phone_agent.config.prompts import render
+from phone_agent.core.errors import NeedsPerson
+from phone_agent.core.protocols import Decision, Observation
+from phone_agent.core.screen import Screen
+from phone_agent.guards.asker import Asker
+from phone_agent.guards.secrets import Secrets
+from phone_agent.model.models import Models
+from phone_agent.perception.reader import ScreenText
+
+HANDOVERS = 3
+NOTE_LENGTH = 600
+
+
+@dataclass
+class Executor:
+    phone: Phone
+    text: ScreenText
+    models: Models
+    ask: Asker
+    secrets: Secrets
+    lang: str
+
+    def look(self) -> Screen:
+        """The screen at rest, secrets masked. A locked or secure one goes to the person first."""
+        screen = self.phone.look()
+        for _ in range(HANDOVERS):
+            if screen.blocked:
+                self.ask.take_over(get_message(f"screen_{screen.blocked}", self.lang))
+                screen = self.phone.look()
+        if screen.blocked:
+            raise NeedsPerson(get_message(f"screen_{screen.blocked}", self.lang))
+        return self.secrets.mask(screen, self.text.read)
+
+    def act(self, seen: Observation, decision: Decision) -> str:
+        """Do the action, and give what the decider should hear of it."""
+        match action := decision.action:
+            case Finish():
+                pass
+            case TakeOver():
+                self.ask.take_over(action.message or decision.thinking)
+                return render("loop#handed_back", self.lang)
+            case Ask():
+                question = action.question or decision.thinking or get_message("choose", self.lang)
+                answer = self.ask.choose(question)
+                return render("loop#answered", self.lang, answer=answer)
+            case Note():
+                page = " | ".join(line.text for line in self.text.read(seen.screen))
+                remark = "" if action.message.lower() == "true" else action.message
+                return render("loop#noted", self.lang, remark=remark, page=page[:NOTE_LENGTH])
+            case Summarize():
+                notes = [step for step in seen.history if isinstance(step.action, Note)]
+                prompt = render("loop#sum_up", self.lang, seen=seen, notes=notes, action=action)
+                return self.models.ask("read", prompt, seen.screen.image)
+            case Type():
+                text = self.secrets.fill(action.text)
+                self.phone.act(Type(text=text), secret=text != action.text)
+            case _:
+                self.phone.act(action)
+        return ""

@@ -1,0 +1,82 @@
+"""The loop: look, decide, check, write the intent, act, write the result.
+
+Live tasks, resumed tasks, replays, flow tests and MCP calls all pass through it, so none of
+them can skip a guard or the journal. It prints nothing; it emits records.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from phone_agent.actions import Finish
+from phone_agent.core.errors import ActionFailed, ActionUnsure
+from phone_agent.core.protocols import Decider, Decision, Guard, Observation, Step
+from phone_agent.core.screen import Screen
+from phone_agent.engine.executor import Executor
+from phone_agent.records import Decided, Intent, Listener, Looked, Notice, Recalled, Result
+
+Recall = Callable[[str, Screen | None], Sequence[str]]
+"""Memory's notes for a task on a screen."""
+
+
+@dataclass
+class Loop:
+    task: str
+    executor: Executor
+    decider: Decider
+    guards: Sequence[Guard]
+    recall: Recall
+    emit: Listener
+    numbers: Iterator[int]
+    """Step numbers, shared by all the loops of a run."""
+    history: list[Step] = field(default_factory=list)
+    grants: Sequence[str] = ()
+    _notes: Sequence[str] = ()
+
+    def run(self) -> Finish:
+        """Take steps until the decider finishes. Every other end is a `Stop`."""
+        while True:
+            step = self.step()
+            if step.ok and isinstance(step.action, Finish):
+                return step.action
+
+    def step(self) -> Step:
+        while True:
+            seen = self.observe()
+            if decision := self.decider.decide(seen):
+                return self.perform(seen, decision)
+
+    def observe(self, screen: Screen | None = None) -> Observation:
+        """The first half of a step. A caller that has just looked passes its screen."""
+        began = time.monotonic()
+        screen = screen or self.executor.look()
+        self.emit(Looked.at_screen(screen, time.monotonic() - began))
+        if self.history and screen.changed is not None:
+            self.history[-1].changed = screen.changed
+
+        warnings = [text for guard in self.guards if (text := guard.watch(screen, self.history))]
+        for text in warnings:
+            self.emit(Notice(text=text))
+        notes = self.recall(self.task, screen)
+        if notes and notes != self._notes:
+            self.emit(Recalled(notes=list(notes)))
+        self._notes = notes
+        return Observation(self.task, screen, self.history, notes, warnings, self.grants)
+
+    def perform(self, seen: Observation, decision: Decision) -> Step:
+        """The second half of a step. An action that fails is feedback, not an end."""
+        step = Step(number=next(self.numbers), app=seen.screen.app, **dict(decision))
+        self.emit(Decided(step=step.number, decision=decision))
+        began = time.monotonic()
+        try:
+            for guard in self.guards:
+                guard.check(seen, step.action)
+            self.emit(Intent(step=step.number, action=step.action))
+            step.feedback = self.executor.act(seen, decision)
+        except ActionFailed as failure:
+            step.ok = None if isinstance(failure, ActionUnsure) else False
+            step.feedback = str(failure)
+        seconds = time.monotonic() - began
+        self.emit(Result(step=step.number, ok=step.ok, feedback=step.feedback, seconds=seconds))
+        self.history.append(step)
+        return step

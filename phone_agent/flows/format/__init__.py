@@ -1,0 +1,1 @@
+"""The flow file: its steps, how it is read and checked, and its JSON Schema."""

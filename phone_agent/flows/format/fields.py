@@ -1,0 +1,181 @@
+"""The kinds of value in a flow, and what to say about a wrong one."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    WithJsonSchema,
+    model_serializer,
+    model_validator,
+)
+
+from phone_agent.actions import Key
+from phone_agent.flows.format.source import Location, as_key
+
+LONGEST_TIMEOUT = 900
+
+_MAESTRO = {
+    "tapon": "tap",
+    "longpresson": "long_press",
+    "assertvisible": "see",
+    "visible": "see",
+    "extendedwaituntil": "see",
+    "assertnotvisible": "not_see",
+    "notvisible": "not_see",
+    "scrolluntilvisible": "scroll_until",
+    "inputtext": "type",
+    "erasetext": "type",
+    "presskey": "press",
+    "back": "press",
+    "scroll": "swipe",
+    "launchapp": "launch",
+    "stopapp": "stop",
+    "runflow": "include",
+    "assertwithai": "check",
+    "extracttextwithai": "read",
+    "appid": "app",
+    "env": "params",
+    "onflowstart": "setup",
+    "onflowcomplete": "teardown",
+}
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """The sentence that follows "unknown ...": the nearest valid word, or else all of them."""
+    words = list(valid)
+    near = get_close_matches(_MAESTRO.get(word.lower(), word)[:100], words, 1)
+    if near:
+        return f"Did you mean `{near[0]}`?"
+    return f"Choose from: {', '.join(words)}." if words else "There are none."
+
+
+class UnknownKey(ValueError):
+    def __init__(self, key: str, valid: Iterable[str], what: str = "key") -> None:
+        super().__init__(f"unknown {what} `{key}`. {suggest(key, valid)}")
+        self.key = key
+
+
+def _word(value: object) -> object:
+    return as_key(value).replace(" ", "_") if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("the text is empty.")
+    return text.strip()
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text):
+        raise ValueError(f"`{text}` cannot be a name: use letters, digits, `_` and `-`.")
+    return text
+
+
+def _literal(text: str) -> str:
+    if "{{" in text:
+        raise ValueError("this must be written out in full, with no {{name}} in it.")
+    return text
+
+
+def _seconds(value: object) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+)\s*(ms|s|)", str(value).strip().lower())
+    seconds = float(match[1]) / (1000 if match[2] == "ms" else 1) if match else -1
+    if not 0 <= seconds <= LONGEST_TIMEOUT:
+        raise ValueError(f"`timeout` is in seconds, from 0 to {LONGEST_TIMEOUT}: `5` or `500ms`.")
+    return seconds
+
+
+def _allowed(value: object) -> object:
+    return {"allow": True, "grant": True, "deny": False, "revoke": False}.get(
+        str(value).lower(), value
+    )
+
+
+# An editor reads `007` and `no` as a number and a boolean; here they are texts.
+AnyText = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Text = Annotated[AnyText, AfterValidator(_not_blank)]
+Name = Annotated[str, AfterValidator(_name)]
+Written = Annotated[Text, AfterValidator(_literal)]
+Words = Annotated[
+    list[Written], BeforeValidator(_listed, json_schema_input_type=list[AnyText] | AnyText | None)
+]
+Timeout = Annotated[float, BeforeValidator(_seconds, json_schema_input_type=float | str)]
+Direction = Annotated[Literal["up", "down", "left", "right"], BeforeValidator(_word)]
+KeyName = Annotated[Key, BeforeValidator(_word)]
+Allowed = Annotated[
+    bool, BeforeValidator(_allowed, json_schema_input_type=Literal["allow", "deny"] | bool)
+]
+
+
+class Part(BaseModel):
+    """A map in a flow. Where it has a `short` key, a text alone stands for that key's value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    short: ClassVar[str] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, data: Any) -> Any:
+        if cls.short and isinstance(data, str):
+            return {cls.short: data}
+        if not isinstance(data, dict):
+            return data
+        keyed = {as_key(key): value for key, value in data.items()}
+        if len(keyed) < len(data):
+            raise ValueError("a key is given twice, in different letter case.")
+        for key in data:
+            if as_key(key) not in cls.model_fields:
+                raise UnknownKey(key, cls.model_fields)
+        return keyed
+
+    @model_serializer(mode="wrap")
+    def _write(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        data = serialize(self)
+        return data[self.short] if list(data) == [self.short] else data
+
+
+_NEEDS = {
+    "string_type": "a text",
+    "model_type": "a text or a map",
+    "dict_type": "a map of names and values",
+    "list_type": "a list, with `- ` before each item",
+    "too_short": "at least one item",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "greater_than_equal": "a number from 0 up",
+    "none_required": "no value",
+}
+
+
+def explain(error: ValidationError) -> tuple[Location, str]:
+    """Where the first fault lies, and its cause in the format's own words."""
+    problem = error.errors()[0]
+    location, kind = problem["loc"], problem["type"]
+    context: dict[str, Any] = problem.get("ctx", {})
+    key = next((part for part in reversed(location) if isinstance(part, str)), "")
+    if isinstance(cause := context.get("error"), ValueError):
+        return (*location, cause.key) if isinstance(cause, UnknownKey) else location, str(cause)
+    if kind == "missing":
+        return location, f"`{key}` is missing."
+    if kind == "literal_error":
+        given, valid = str(problem["input"] or ""), re.findall(r"'(\w+)'", context["expected"])
+        return location, f"`{key}` cannot be `{given[:40]}`. {suggest(given, valid)}"
+    if "permissions" in location[:-1] and kind.startswith("bool"):
+        return location, f"`{key}` needs `allow` or `deny`."
+    if location[-1:] == ("permissions",):
+        return location, "`permissions` needs a map, such as `{app: Maps, location: allow}`."
+    return location, f"`{key}` needs {_NEEDS.get(kind, problem['msg'])}."

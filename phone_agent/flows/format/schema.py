@@ -1,0 +1,47 @@
+"""The JSON Schema of a flow, for editors. `python -m phone_agent.flows.format.schema` prints it."""
+
+import json
+from typing import Any
+
+from phone_agent.flows.format import steps
+from phone_agent.flows.format.flow import Flow
+
+_TEXT = {"type": ["string", "number", "boolean"]}
+
+
+def flow_schema() -> dict[str, Any]:
+    """The models' own schema, with the short ways of writing that they accept."""
+    schema = _untitled(Flow.model_json_schema())
+    parts = schema.pop("$defs")
+    options = parts["TapStep"]["properties"].copy()
+    del options["tap"]
+    shared = {name: {"$ref": f"#/$defs/{name}"} for name in options}
+    for step in steps.KINDS.values():
+        parts[step.__name__]["properties"] |= shared
+    for part in (steps.Target, steps.FarTarget, steps.Inclusion, steps.Condition):
+        if part is not steps.Condition:
+            parts[part.__name__]["properties"] |= shared
+        parts[part.__name__] = {"anyOf": [_TEXT, parts[part.__name__]]}
+    bare = [kind for kind, step in steps.KINDS.items() if not step.model_fields[kind].is_required()]
+    parts["Step"] = schema["properties"]["steps"]["items"]
+    parts["Step"]["anyOf"].append({"enum": bare})
+    for section in ("setup", "steps", "teardown"):
+        schema["properties"][section]["items"] = {"$ref": "#/$defs/Step"}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        **schema,
+        "$defs": parts | options,
+    }
+
+
+def _untitled(schema: Any) -> Any:
+    """Without the titles and defaults, which say nothing that a key does not."""
+    if isinstance(schema, dict):
+        return {key: _untitled(item) for key, item in schema.items() if key not in _NOISE}
+    return [_untitled(item) for item in schema] if isinstance(schema, list) else schema
+
+
+_NOISE = ("title", "default")
+
+if __name__ == "__main__":
+    print(json.dumps(flow_schema(), indent=1))

@@ -1,0 +1,174 @@
+"""Whether the phone shows the page that was recorded.
+
+A page is known by its frame: the title, the tabs, the fixed labels and what the task names.
+Numbers, a banner, and which rows of a list are in view are free to change.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+
+from phone_agent.perception import image_match, wording
+from phone_agent.perception.scene import TITLE_BAR, Line, Scene, apart
+
+TALLEST_BANNER = 130
+KEPT_FOR_EACH_CHANGE = 4
+
+
+def difference(
+    expected: Scene, actual: Scene, task: str = "", *, other_values: bool = False
+) -> str | None:
+    """Why this is not the expected page, or None if it is.
+
+    With `other_values` the page is about another thing than it was, so its content may differ.
+    """
+    return next(_differences(expected, actual, task, other_values), None)
+
+
+def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) -> Iterator[str]:
+    if expected.package != actual.package:
+        yield f"the app is {actual.package or 'unknown'}, not {expected.package or 'unknown'}"
+    yield from _other_colours(expected, actual)
+    if not expected.worded and image_match.resemblance(expected, actual) < 0.9:
+        yield "it looks different"
+    gone, new = lacking(expected, actual), lacking(actual, expected)
+    for line in new:
+        if wording.is_trouble(line.text) and not actual.is_in_long_list(line):
+            yield f"it says {line.text!r}"
+    if expected.dialog and actual.dialog:  # every word of a question counts, and none behind it
+        yield from (_missing(line) for line in gone if line in expected.dialog)
+        yield from (f"it says {line.text!r}" for line in new if line in actual.dialog)
+        if any(line.words for line in expected.dialog):
+            return
+    for line in _landmarks(expected, task):
+        if not _has_exactly(actual, line, numbered=line.is_named_in(task)):
+            yield _missing(line)
+    kept = len(expected.worded) - len(gone)
+    if other_values and kept:
+        return
+    gone_frame, new_frame = unexcused(gone, expected, actual), unexcused(new, actual, expected)
+    if max(len(gone_frame), len(new_frame)) * KEPT_FOR_EACH_CHANGE > kept or (gone and not kept):
+        yield _missing((gone_frame or gone)[0]) if gone else f"it says {new_frame[0].text!r}"
+    for line in gone_frame:
+        if is_heading(line, expected):
+            yield _missing(line)
+    if popup := _popup(new, actual, expected):
+        yield f"{popup.text!r} covers the page"
+
+
+def _missing(line: Line) -> str:
+    return f"{line.text!r} is not there"
+
+
+@lru_cache(16)
+def lacking(scene: Scene, other: Scene) -> list[Line]:
+    """The lines whose words the other screen does not have, however it wraps or joins them."""
+    known = {line.words for line in other.worded}
+    running = "".join(line.words for line in other.worded)
+    return [
+        line
+        for line in scene.worded
+        if line.words not in known
+        and not (len(line.words.encode()) >= 6 and line.words in running)
+        and not any(wording.misread(line.words, words) for words in known)
+    ]
+
+
+def unexcused(changed: Sequence[Line], scene: Scene, other: Scene) -> list[Line]:
+    """The changed lines but for a list's rows, a banner, and what a shorter screen cuts off."""
+    fold = other.height / scene.scale_to(other)
+    rest = [
+        line
+        for line in changed
+        if not _is_row(line, changed, scene, other)
+        and not (fold < 0.97 * scene.height and line.y > fold - 110)
+    ]
+    apart_from_page = [line for line in rest if apart(line.paper, scene.paper) > 16]
+    bands = (
+        [line for line in apart_from_page if 0 <= line.y - first.y < TALLEST_BANNER]
+        for first in apart_from_page
+    )
+    banner = max(bands, key=len, default=[])
+    is_the_content = len(banner) > len(scene.worded) - len(changed)
+    return [line for line in rest if is_the_content or line not in banner]
+
+
+def is_heading(line: Line, scene: Scene) -> bool:
+    others = sorted(other.height for other in scene.worded)
+    return line.height == others[-1] and line.height > 1.25 * others[len(others) // 2]
+
+
+def _is_row(line: Line, changed: Sequence[Line], scene: Scene, other: Scene) -> bool:
+    rows = scene.column(line)
+    if scene.is_in_long_list(line):
+        scale = scene.scale_to(other)
+        return any(
+            line.is_styled_like(twin, scale)
+            and other.column(twin)
+            and abs(line.box.left * scale - twin.box.left) < 12
+            for twin in other.worded
+        )
+    return 2 * sum(row in changed for row in rows) < len(rows)
+
+
+def _landmarks(scene: Scene, task: str) -> list[Line]:
+    """The title, and whatever the task names outside a list that scrolls."""
+    bar = [line for line in scene.worded if line.y < TITLE_BAR and not _is_hint(line)]
+    title = [max(bar, key=lambda line: line.height)] if bar else []
+    named = [line for line in scene.worded if line.is_named_in(task)]
+    return title + [line for line in named if not scene.is_in_long_list(line)]
+
+
+def _is_hint(line: Line) -> bool:
+    """Grey text, as in a search box that suggests something new each time."""
+    return apart(line.ink, line.paper) < 140 and max(line.ink) - min(line.ink) < 30
+
+
+def _has_exactly(scene: Scene, line: Line, *, numbered: bool) -> bool:
+    is_title = line.y < TITLE_BAR and not numbered
+    return any(
+        twin.name == line.name if numbered else wording.misread(twin.words, line.words)
+        for twin in scene.worded
+        if not is_title or twin.y < TITLE_BAR + TALLEST_BANNER / 2
+    )
+
+
+def _pairs(one: Scene, other: Scene) -> list[tuple[Line, Line]]:
+    """The lines that stand exactly once on both screens."""
+    return [
+        (line, twins[0])
+        for line in one.worded
+        if len(twins := other.called(line.name)) == len(one.called(line.name)) == 1
+    ]
+
+
+def _other_colours(expected: Scene, actual: Scene) -> Iterator[str]:
+    pairs = _pairs(expected, actual)
+    glow = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
+    if sum(ratio < 0.82 for ratio in glow) > 0.4 * len(pairs):
+        yield "something covers the page"
+    if sum(ratio > 1.22 for ratio in glow) > 0.4 * len(pairs):
+        yield "the dialog is not there"
+    in_front = expected.dialog or expected.lines
+    recoloured = [(old, new) for old, new in pairs if old in in_front and _contrast(old, new) > 45]
+    for (old, new), (old_too, new_too) in combinations(recoloured, 2):
+        if max(_contrast(old, new_too), _contrast(old_too, new)) < 35:
+            yield f"the choice between {old.text!r} and {old_too.text!r} is the other one"
+
+
+def _contrast(one: Line, other: Line) -> int:
+    return max(apart(one.ink, other.ink), apart(one.paper, other.paper))
+
+
+def _popup(new: Sequence[Line], actual: Scene, expected: Scene) -> Line | None:
+    """Two rows or more of new text, in no list, where the middle of the page had none."""
+    added = [
+        line
+        for line in new
+        if 0.33 < line.y / actual.height < 0.75 and not _is_row(line, new, actual, expected)
+    ]
+    fresh_paper = [
+        line for line in added if all(apart(line.paper, old.paper) > 16 for old in expected.lines)
+    ]
+    spread = max(line.y for line in added) - min(line.y for line in added) if added else 0
+    return added[0] if fresh_paper and spread > 45 else None

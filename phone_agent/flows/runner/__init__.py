@@ -1,0 +1,1 @@
+"""Runs a flow's steps on a phone."""

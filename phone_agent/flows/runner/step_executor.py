@@ -1,0 +1,230 @@
+"""What each kind of step does on the phone. It waits by looking, and acts through the loop."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from phone_agent import actions
+from phone_agent.config.prompts import render
+from phone_agent.config.text import PLACEHOLDER as SECRET
+from phone_agent.core.errors import Failed
+from phone_agent.core.protocols import Decision, Observation
+from phone_agent.core.screen import HOME, Element, Screen
+from phone_agent.engine.session import Session
+from phone_agent.flows.format.steps import Condition, FarTarget, Target
+from phone_agent.flows.runner.targets import Sight
+from phone_agent.perception.frames import same
+
+LOOKS_A_SECOND = 10
+TRIES = 3
+
+# The finger keeps clear of the edges, where a swipe is a system gesture.
+SWIPES = {
+    "up": actions.Swipe(start=(500, 700), end=(500, 300)),
+    "down": actions.Swipe(start=(500, 300), end=(500, 700)),
+    "left": actions.Swipe(start=(850, 500), end=(150, 500)),
+    "right": actions.Swipe(start=(150, 500), end=(850, 500)),
+}
+_OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
+
+_Found = TypeVar("_Found")
+
+
+class Verdict(BaseModel):
+    reason: str
+    holds: bool
+
+
+def read_values(session: Session, wanted: Mapping[str, str], screen: Screen) -> dict[str, str]:
+    """Those of the wanted values that the model finds on the screen."""
+    prompt = render("flows#read", session.settings.lang, wanted=wanted)
+    shape = {
+        "type": "object",
+        "properties": {name: {"type": ["string", "number", "null"]} for name in wanted},
+        "required": list(wanted),
+    }
+    reply = session.models.ask_json("read", prompt, shape, screen.image)
+    assert isinstance(reply, dict)
+    found = {name: str(reply[name]) for name in wanted if reply[name] not in (None, "")}
+    if any(map(SECRET.search, found.values())):
+        raise Failed("What the model read holds a {{secret:NAME}}, which a screen cannot give.")
+    return found
+
+
+class StepExecutor:
+    """Serves one step: `timeout` is how long each of its waits may be."""
+
+    def __init__(self, session: Session, task: str, grants: Sequence[str], timeout: float) -> None:
+        self.session, self.timeout = session, timeout
+        self.loop = session.loop(task, _Nobody(), grants=grants)
+        self._tree: tuple[Screen, Sequence[Element]] | None = None
+
+    def holds(self, condition: Condition) -> bool:
+        screen, see, not_see = self.session.executor.look(), condition.see, condition.not_see
+        shown = not see or self._aim(screen, see).shows()
+        return shown and (not not_see or self._aim(screen, not_see).lacks())
+
+    def see(self, target: Target) -> None:
+        self.loop.observe(self._wait_for(target, _Aim.shows)[0])
+
+    def not_see(self, target: Target) -> None:
+        for screen in self._screens():
+            if (aim := self._aim(screen, target)).lacks():
+                self.loop.observe(screen)
+                return
+        still = f"{target} was still on the screen after {self.timeout:g} s."
+        raise self._failed(screen, still if aim.shows() else aim.why_not())
+
+    def touch(self, target: Target, kind: type[actions.Tap | actions.LongPress]) -> None:
+        """A guard turns a touch down if the screen has moved on, so the target is sought anew."""
+        for _ in range(TRIES):
+            screen, point = self._wait_for(target, _Aim.point)
+            if not (problem := self._send(screen, kind(point=point))):
+                return
+        raise Failed(problem)
+
+    def act(self, action: actions.PhoneAction) -> None:
+        """Only typing is tried again, as its field may be on the way."""
+        for screen in self._new_screens():
+            if not (problem := self._send(screen, action)):
+                return
+            if not isinstance(action, actions.Type):
+                break
+        raise Failed(problem)
+
+    def launch(self, app: str) -> None:
+        """What else comes up, such as a permission dialog or a login page, may be the app's."""
+        phone, screen = self.session.phone, self.session.executor.look()
+        left = screen.package if screen.package in phone.apps.installed() else None
+        for _ in range(TRIES):
+            if problem := self._send(screen, actions.Launch(app=app)):
+                raise Failed(problem)
+            wanted = phone.package_of(app) or left  # a dual app has no package of its own
+            for screen in self._screens(1 / TRIES):
+                stayed_away = screen.app == HOME or screen.package == left
+                if not stayed_away or screen.package in (wanted, ""):
+                    return
+        raise self._failed(screen, f"{app} did not open in {TRIES} tries, or it closed at once.")
+
+    def scroll_until(self, target: FarTarget) -> None:
+        deadline, still = time.monotonic() + self.timeout, 0
+        for screen in self._screens():
+            aim = self._aim(screen, target)
+            if aim.shows():
+                self.loop.observe(screen)
+                return
+            still = still + 1 if self.loop.history and screen.changed is False else 0
+            if still == 2:  # one more swipe gives a list time to load its next page
+                raise self._failed(screen, f"The list ended before {target}. {aim.why_not()}")
+            if time.monotonic() > deadline:
+                break
+            if problem := self._send(screen, SWIPES[_OPPOSITE[target.direction]]):
+                raise Failed(problem)
+        message = f"{target} was not reached within {self.timeout:g} s. {aim.why_not()}"
+        raise self._failed(screen, message)
+
+    def check(self, claim: str) -> None:
+        """The model is asked again only about a screen that has changed."""
+        prompt = render("flows#check", self.session.settings.lang, claim=claim)
+        for screen in self._new_screens():
+            self.loop.observe(screen)
+            verdict = self.session.models.ask_for("check", prompt, Verdict, screen.image)
+            if verdict.holds:
+                return
+        raise Failed(f"The model says that this is not so: {verdict.reason}")
+
+    def read(self, wanted: Mapping[str, str]) -> dict[str, str]:
+        for screen in self._new_screens():
+            self.loop.observe(screen)
+            found = read_values(self.session, wanted, screen)
+            if not (absent := [what for name, what in wanted.items() if name not in found]):
+                return found
+        raise Failed(f"The model did not find this on the screen: {'; '.join(absent)}")
+
+    def _send(self, screen: Screen, action: actions.PhoneAction) -> str:
+        """Gives why the action was not done, if so. One that may have been is never resent."""
+        step = self.loop.perform(self.loop.observe(screen), Decision(action=action, source="flow"))
+        if step.ok is None and not (after := self.session.executor.look()).changed:
+            raise self._failed(after, step.feedback)
+        return step.feedback if step.ok is False else ""
+
+    def _wait_for(
+        self, target: Target, find: Callable[["_Aim"], _Found | None]
+    ) -> tuple[Screen, _Found]:
+        for screen in self._screens():
+            aim = self._aim(screen, target)
+            if found := find(aim):
+                return screen, found
+        where = f" in {screen.app}" if screen.app else ""
+        message = f"{target} was not found{where} within {self.timeout:g} s. {aim.why_not()}"
+        raise self._failed(screen, message)
+
+    def _screens(self, share: float = 1) -> Iterator[Screen]:
+        """The last look starts after the deadline, so a slow computer does not shorten a wait."""
+        deadline = time.monotonic() + share * self.timeout
+        while True:
+            began = time.monotonic()
+            if self.session.budget.spent.seconds >= self.session.budget.limits.seconds:
+                self.session.budget.check("flow")
+            yield self.session.executor.look()
+            if began >= deadline:
+                return
+            time.sleep(max(0, began + 1 / LOOKS_A_SECOND - time.monotonic()))
+
+    def _new_screens(self) -> Iterator[Screen]:
+        last = None
+        for screen in self._screens():
+            if last is None or not same(last.image, screen.image):
+                yield (last := screen)
+
+    def _aim(self, screen: Screen, target: Target) -> "_Aim":
+        session = self.session
+        text = target.text and session.secrets.fill(target.text)
+        shown = screen
+        if text != target.text and screen.unmasked:
+            shown = replace(screen, image=screen.unmasked)
+        sight = Sight(lambda: session.text.read(shown), lambda: self._tree_of(screen))
+        return _Aim(sight, target.model_copy(update={"text": text}), shown is not screen)
+
+    def _tree_of(self, screen: Screen) -> Sequence[Element]:
+        """A phone takes seconds over its tree, so one serves for as long as the picture stays."""
+        if not self._tree or not same(self._tree[0].image, screen.image):
+            tree = self.session.phone.tree()
+            self._tree = (screen, tree) if tree else None
+        return self._tree[1] if self._tree else ()
+
+    def _failed(self, screen: Screen, message: str) -> Failed:
+        self.loop.observe(screen)  # for the report
+        return Failed(message)
+
+
+@dataclass
+class _Aim:
+    sight: Sight
+    target: Target
+    unmasked: bool
+
+    def shows(self) -> bool:
+        return self.sight.shows(self.target)
+
+    def lacks(self) -> bool:
+        """Without a tree, nobody can tell that an id is absent."""
+        return not self.shows() and (not self.target.id or bool(self.sight.tree))
+
+    def point(self) -> actions.Point | None:
+        element = self.sight.pick(self.target)
+        return element.box.centre if element else None
+
+    def why_not(self) -> str:
+        """Nothing is quoted from beneath a mask: a misread secret would pass the scrubber."""
+        return "" if self.unmasked else self.sight.why_not(self.target)
+
+
+class _Nobody:
+    """The flow has decided already."""
+
+    def decide(self, seen: Observation) -> None:
+        return None

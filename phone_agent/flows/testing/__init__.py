@@ -1,0 +1,1 @@
+"""Flows and the `phone` fixture as pytest tests."""

@@ -1,0 +1,120 @@
+"""A flow file as a pytest test, and what such a test shares with the `phone` fixture."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from phone_agent.config.settings import Settings, load_settings
+from phone_agent.config.text import safe
+from phone_agent.core.errors import BadInput, Stop
+from phone_agent.core.outcome import Answer, Outcome
+from phone_agent.flows.format.flow import Flow, load_flow, parse_assignments
+from phone_agent.guards.secrets import Secrets
+
+# As marks, these tags would change how a flow is run or judged.
+_ACTIVE_MARKS = {
+    *("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings"),
+    *("timeout", "flaky"),
+}
+
+
+class FlowFile(pytest.File):
+    def collect(self) -> Iterator["FlowTest"]:
+        here = self.config.invocation_params.dir
+        try:
+            flow = load_flow(
+                self.path.relative_to(here) if here in self.path.parents else self.path
+            )
+            params = own_params(flow, parse_assignments(self.config.option.phone_set))
+        except BadInput as error:
+            raise self.CollectError(printable(str(error))) from None
+        name = " ".join(printable(flow.title_with(params)).split())
+        yield FlowTest.from_parent(self, name=name, flow=flow, params=params)
+
+
+class FlowTest(pytest.Item):
+    def __init__(self, *, flow: Flow, params: dict[str, str], **more: Any) -> None:
+        super().__init__(**more)
+        self.flow, self.params = flow, params
+        for tag in flow.tags:
+            self.extra_keyword_matches.add(tag)
+            self.user_properties.append(("tag", tag))
+            if tag.isidentifier() and tag[0] != "_" and tag not in _ACTIVE_MARKS:
+                self.config.addinivalue_line("markers", f"{tag}: a tag of a flow")
+                self.add_marker(tag)
+
+    def runtest(self) -> None:
+        from phone_agent.engine.session import Session
+        from phone_agent.flows.runner.runner import prepare, run_flow
+
+        flow, params, heal = self.flow, self.params, self.config.option.phone_heal
+        try:
+            options = {"flow": str(self.path), "params": params, "heal": heal}
+            session = Session(settings_of(self.config), self.name, mode="flow", options=options)
+            prepare(flow, params, session.secrets)
+        except Stop as stop:
+            outcome = Outcome(**dict(Answer.of(stop)))
+        else:
+            outcome = session.run(
+                lambda session: run_flow(session, flow, params, heal=heal, resumable=False)
+            )
+            if isinstance(session.end, KeyboardInterrupt):
+                raise session.end
+        message = conclude(self, outcome)
+        if not outcome.ok:
+            pytest.fail(message, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+def printable(text: str) -> str:
+    """Fit for a terminal and for JUnit, though it has a secret or a file name that is not UTF-8."""
+    return safe(Secrets(Settings.model_construct()).scrub(text)).encode(errors="replace").decode()
+
+
+def own_params(flow: Flow, values: Mapping[str, str]) -> dict[str, str]:
+    """Of the values for a whole suite, those that this flow takes."""
+    return {name: value for name, value in values.items() if name in flow.params}
+
+
+def phone_flags(phone: str | None) -> dict[str, str]:
+    """The settings for `SERIAL`, or for `SERIAL@HOST:PORT` behind another adb server."""
+    serial, _, server = (phone or "").partition("@")
+    host, colon, port = server.rpartition(":")
+    flags = {"device_id": serial, "adb_host": host if colon else server, "adb_port": colon and port}
+    return {name: value for name, value in flags.items() if value}
+
+
+def settings_of(config: pytest.Config) -> Settings:
+    """The settings for this process, which has one phone."""
+    first = next(iter(config.option.phone_id), None)
+    return load_settings(**phone_flags(getattr(config, "workerinput", {}).get("phone_id", first)))
+
+
+def report_path(config: pytest.Config, run: Path) -> Path:
+    if not config.option.phone_reports:
+        return run / "report.html"
+    folder: Path = config.invocation_params.dir / config.option.phone_reports
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{run.name}.html"
+
+
+def conclude(item: pytest.Item, outcome: Outcome) -> str:
+    """Note the outcome for JUnit and the exit code, report a failure, and give its message."""
+    from phone_agent.runs.report import write_report
+
+    message = printable(outcome.message)
+    item.user_properties.append(("status", outcome.status.value))
+    if outcome.run:
+        settings = settings_of(item.config)
+        facts = {"phone": settings.device_id, "run": outcome.run, "calls": outcome.usage.calls}
+        item.user_properties += [fact for fact in facts.items() if fact[1] is not None]
+        if not outcome.ok:
+            folder = settings.home / "runs" / outcome.run
+            report = write_report(folder, report_path(item.config, folder))
+            item.user_properties.append(("report", str(report)))
+            message += f"\nReport: {report}"
+    return message

@@ -1,0 +1,1 @@
+"""The gate: nothing pays, orders or deletes without a person's yes."""

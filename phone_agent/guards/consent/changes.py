@@ -1,0 +1,84 @@
+"""Whether a touch chosen on one frame still means the same on a later one."""
+
+import re
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from phone_agent.actions import Point
+from phone_agent.core.screen import Box, Element
+from phone_agent.guards.consent.assessment import Verdict
+from phone_agent.perception import labels
+from phone_agent.perception.layout import SCALE
+from phone_agent.perception.ocr import WHOLE
+from phone_agent.perception.view import ScreenView
+
+REPAINTED = 24  # a step in a background's colour
+CARET = 4  # dp across, with its blurred edges
+
+
+def at_rest(before: ScreenView, after: ScreenView, area: Box = WHOLE) -> bool:
+    """Whether nothing there has changed, but for a blinking caret, which OCR takes for a letter."""
+    if before.page.image.size != after.page.image.size:
+        return False
+    differs = before.layout.crop(area) != after.layout.crop(area)
+    columns = np.flatnonzero(differs.any(axis=0).any(axis=1))
+    return bool(not columns.size or np.ptp(columns) < CARET * SCALE)
+
+
+def stakes_changed(before: Verdict, after: Verdict) -> bool:
+    """Whether the action has gained or lost a risk, or is for another sum or another reason."""
+    if not (before.risk and after.risk):
+        return before.risk != after.risk or before.amounts != after.amounts
+    same = before.risk.kind == after.risk.kind and before.amounts == after.amounts
+    return not (same and _alike(before.risk.reason, after.risk.reason))
+
+
+def target_changed(
+    before: ScreenView, after: ScreenView, point: Point, dialog: Box | None = None
+) -> bool:
+    """Whether the control, the words in its row, or those of its dialog are now others.
+
+    A countdown changes only digits, and a carousel changes its background with its words.
+    """
+    if before.page.image.size != after.page.image.size:
+        return True
+    area = dialog or before.layout.around(point, 400, 36)
+    if at_rest(before, after, area):
+        return False
+    old, new = before.control_at(point), after.control_at(point)
+    if not _alike(old.text, new.text) or (old.lines and _repainted(before, after, old.box)):
+        return True
+    if not old.lines and _replaced(before, after, point):
+        return True
+    was, now = before.page.lines(area), after.page.lines(area)
+    return any(
+        not _among(line, others) and not _repainted(before, after, line.box)
+        for lines, others in ((was, now), (now, was))
+        for line in lines
+        if len(line.text) > 1
+    )
+
+
+def _replaced(before: ScreenView, after: ScreenView, point: Point) -> bool:
+    """For a target with no words. Within a picture that moves, nothing is flat for long."""
+    spot = before.layout.around(point, 20, 20)
+    old, new = (view.layout.crop(spot).astype(int) for view in (before, after))
+    flat = (np.abs(old - before.layout.colour(spot)).max(axis=2) < 4).mean() > 0.3
+    return bool(flat and (np.abs(old - new).max(axis=2) > 2 * REPAINTED).mean() > 0.05)
+
+
+def _repainted(before: ScreenView, after: ScreenView, box: Box) -> bool:
+    return bool(np.abs(before.layout.colour(box) - after.layout.colour(box)).max() > REPAINTED)
+
+
+def _among(line: Element, others: list[Element]) -> bool:
+    level = [one for one in others if one.box.top <= line.box.centre[1] <= one.box.bottom]
+    return any(_alike(line.text, other.text) for other in level)
+
+
+def _alike(one: str, other: str) -> bool:
+    """The same words and sums, give or take a counter and a misread letter in a long line."""
+    words = (re.sub(r"[\d\s]", "", labels.plain(text)) for text in (one, other))
+    ratio = SequenceMatcher(None, next(words), next(words)).ratio()
+    return ratio > 0.93 and labels.amounts(one) == labels.amounts(other)

@@ -1,0 +1,1 @@
+"""Serves the phone to other agents over the Model Context Protocol."""

@@ -1,0 +1,138 @@
+"""Runs blocking work for a tool call, and carries its progress, questions and cancellation."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
+from mcp.types import (
+    CallToolResult,
+    ElicitRequest,
+    ElicitRequestFormParams,
+    ElicitResult,
+    InputRequiredResult,
+)
+
+from phone_agent.core.errors import Interrupted
+from phone_agent.records import Asked, Called, Decided, Ended, Record, Result
+
+Call = Context[Any, Any]
+Reply = CallToolResult | InputRequiredResult
+
+
+@dataclass
+class _Question:
+    form: ElicitRequestFormParams
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+class Job:
+    """One tool call's work, seen from its thread: the run's person, and a listener."""
+
+    def __init__(self) -> None:
+        self.events: asyncio.Queue[Decided | _Question | None] = asyncio.Queue()
+        self.answers: SimpleQueue[object] = SimpleQueue()
+        self.result: asyncio.Future[CallToolResult] = asyncio.Future()
+        self.cancelled = False
+        self._loop = asyncio.get_running_loop()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.answers.put(None)
+
+    def __call__(self, record: Record) -> None:
+        if self.cancelled and not isinstance(record, Called | Asked | Result | Ended):
+            raise Interrupted("The client cancelled the call.")
+        if isinstance(record, Decided):
+            self._loop.call_soon_threadsafe(self.events.put_nowait, record)
+
+    def confirm(self, question: str) -> bool:
+        return self._ask(question, {"type": "boolean", "title": "Allow", "default": False}) is True
+
+    def take_over(self, request: str) -> bool:
+        return self._ask(request, {"type": "boolean", "title": "I have done it"}) is True
+
+    def choose(self, question: str) -> str | None:
+        answer = self._ask(question, {"type": "string", "title": "Answer"})
+        return answer if isinstance(answer, str) else None
+
+    def _ask(self, message: str, answer: dict[str, object]) -> object:
+        schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
+        form = ElicitRequestFormParams(message=message, requested_schema=schema)
+        self._loop.call_soon_threadsafe(self.events.put_nowait, _Question(form))
+        reply = self.answers.get()
+        if isinstance(reply, ElicitResult) and reply.action == "accept" and reply.content:
+            return reply.content.get("answer")
+        return None
+
+
+class Bridge:
+    """One thread does all the work, so calls reach the phone one at a time.
+
+    From protocol 2026-07-28 on, a server cannot ask in mid-call. It returns the question, and the
+    client calls again with the answer. The job waits meanwhile; any other call cancels it.
+    """
+
+    def __init__(self) -> None:
+        self.worker = ThreadPoolExecutor(1)
+        self._waiting: dict[str, Job] = {}
+
+    async def call(self, call: Call, work: Callable[[Job], CallToolResult]) -> Reply:
+        job = self._waiting.pop(call.request_state or "", None)
+        if call.request_state and not job:  # starting again would repeat its actions
+            raise ToolError("The answer came too late: that call was cancelled.")
+        self.abandon()
+        if job:
+            job.answers.put((call.input_responses or {}).get("person"))
+        else:
+            job = self._start(work)
+        try:
+            return await self._follow(call, job)
+        except BaseException:
+            job.cancel()
+            raise
+
+    def abandon(self) -> None:
+        while self._waiting:
+            self._waiting.popitem()[1].cancel()
+
+    def _start(self, work: Callable[[Job], CallToolResult]) -> Job:
+        job = Job()
+        job.result = asyncio.wrap_future(self.worker.submit(work, job))
+        job.result.add_done_callback(lambda _: job.events.put_nowait(None))
+        return job
+
+    async def _follow(self, call: Call, job: Job) -> Reply:
+        while event := await job.events.get():
+            if isinstance(event, Decided):
+                await call.report_progress(event.step, message=str(event.decision.action))
+            elif not _has_person(call):
+                job.answers.put(None)
+            elif call.session.can_send_request:
+                job.answers.put(await _elicit(call, event.form))
+            else:
+                self._waiting[event.id] = job
+                asked = ElicitRequest(params=event.form)
+                return InputRequiredResult(input_requests={"person": asked}, request_state=event.id)
+        return job.result.result()
+
+
+def _has_person(call: Call) -> bool:
+    offered = call.client_capabilities.elicitation if call.client_capabilities else None
+    return offered is not None and (offered.form is not None or offered.url is None)
+
+
+async def _elicit(call: Call, form: ElicitRequestFormParams) -> ElicitResult | None:
+    try:
+        result: ElicitResult = await call.session.elicit_form(
+            form.message, form.requested_schema, call.request_id
+        )
+    except MCPError:  # the client could not ask, and no answer is a no
+        return None
+    return result

@@ -1,0 +1,155 @@
+"""Which words belong to the control under a finger."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from phone_agent.actions import Point
+from phone_agent.core.screen import Box, Element
+from phone_agent.perception.labels import amounts, plain, shows
+from phone_agent.perception.layout import Layout, Surface
+from phone_agent.perception.ocr import Page, overlap
+
+BELOW_TITLE = 125  # on the grid; above it, the words in a row are a title and not its label
+TALLEST_NODE = 160  # on the grid; a taller node is a container
+
+
+class Control(NamedTuple):
+    lines: list[Element]
+    box: Box
+    button: bool = False
+    """It has an outline or a fill of its own, which holds nothing but its label."""
+    bold: bool = False
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        """Each way to read it, the fullest first."""
+        return [self.text] * self.button + [line.text for line in self.lines]
+
+    def labelled(self, point: Point) -> bool:
+        """Whether the picture leaves no doubt that these words are the control's."""
+        worded = sum(map(str.isalpha, self.text)) > 1 or bool(amounts(self.text))
+        if self.button:
+            return worded or self.text.isdigit()
+        return worded and self.box.holds(point)
+
+
+def control_at(page: Page, layout: Layout, point: Point) -> Control:
+    surface = layout.surface_at(point)
+    if surface and (button := _button(page, layout, point, surface)):
+        return button
+    row = surface.box if surface and surface.low else layout.around(point, 400, 18)
+    reach = layout.around(point, 400, 30)
+    lines = _words(page, layout, point, reach._replace(top=min(row.top, reach.top)))
+    nearest = _nearest(layout, point, lines, row)
+    if not nearest:
+        return Control([], layout.around(point, 12, 12))
+    nearest = _nearest(layout, point, _apart(page, layout, nearest), row) or nearest
+    # A row's second line stands for its first.
+    over = layout.around(nearest.box, 0, 8)._replace(bottom=nearest.box.top)
+    heads = [
+        line
+        for line in _words(page, layout, point, over)
+        if line.box.centre[1] < nearest.box.top
+        and abs(line.box.left - nearest.box.left) < 15
+        and layout.size(line.box)[1] >= layout.size(nearest.box)[1]
+    ]
+    return Control([nearest, *heads], nearest.box)
+
+
+def _button(page: Page, layout: Layout, point: Point, surface: Surface) -> Control | None:
+    """The surface as one control, unless it is a bar, a row or a card."""
+    box = surface.box
+    if not (surface.low or surface.bold):
+        return None
+    lines = [
+        line
+        for line in _words(page, layout, point, box)
+        if box.holds(line.box.centre) or line.box.holds(point)  # a bar may cover half the button
+    ]
+    for line in lines:
+        if shows("to_cart", line.text, whole=True) and max(layout.gap(point, line.box)) <= 12:
+            return Control([line], line.box, True, surface.bold)
+    if not lines and surface.low:  # the finder misses faint, lone and widely spaced letters
+        middle = layout.around(box.centre, min(70, layout.size(box)[0] / 2 - 3), 13)
+        lines = page.read(middle)
+    if not lines or len(lines) > (3 if surface.low else 1):
+        return None
+    left, right = min(line.box.left for line in lines), max(line.box.right for line in lines)
+    compact = sum(line.box.right - line.box.left for line in lines) > 0.6 * (right - left)
+    off_centre = layout.gap(((left + right) / 2, box.top), layout.around(box.centre, 0, 0))[0]
+    centred = compact and off_centre < 24
+    # Such as "Place order      $23.50"
+    priced = len(lines) == 1 or any(amounts(line.text) for line in lines)
+    if centred or (surface.bold and surface.low and box.top > BELOW_TITLE and priced):
+        return Control(lines, box, True, surface.bold)
+    return None
+
+
+def _words(page: Page, layout: Layout, point: Point, area: Box) -> list[Element]:
+    """Without the labels of other buttons, nor what OCR makes of an icon."""
+    return [
+        line
+        for line in page.lines(area)
+        if re.search(r"\w.*\w|[\d是好否]", line.text) and _same_surface(layout, line, point)
+    ]
+
+
+def _apart(page: Page, layout: Layout, line: Element) -> list[Element]:
+    """OCR may run neighbours such as CANCEL and DELETE into one line. Spaced letters stay one."""
+    boxes = layout.pieces(line.box)
+    pieces = [piece for box in boxes for piece in page.read(box)] if len(boxes) > 1 else []
+    same = [word for piece in pieces for word in piece.text.split()] == line.text.split()
+    words = all(sum(map(str.isalpha, piece.text)) > 1 for piece in pieces)
+    return pieces if same and words else [line]
+
+
+def _same_surface(layout: Layout, line: Element, point: Point) -> bool:
+    theirs = layout.surface_at(line.box.centre)
+    if not theirs or not theirs.low or line.box.holds(point):
+        return True
+    return max(layout.gap(point, theirs.box)) <= 8  # a button takes touches just outside it
+
+
+def _nearest(layout: Layout, point: Point, lines: Sequence[Element], row: Box) -> Element | None:
+    """The label at the point, the caption under an icon, or the nearest words in its row."""
+    gaps = {line: layout.gap(point, line.box) for line in lines}
+    reach = 20 if point[1] > BELOW_TITLE else 8  # a back arrow is close to the title
+    close = [line for line, (across, down) in gaps.items() if across <= reach and down <= 14]
+    captions = [line for line in lines if gaps[line][0] == 0 and line.box.top > point[1]]
+    beside = [line for line in lines if overlap(line.box, row) and point[1] > BELOW_TITLE]
+    found = close or beside or captions
+    return min(found, key=lambda line: gaps[line][0] + 2 * gaps[line][1], default=None)
+
+
+def named_in_tree(tree: Sequence[Element], point: Point, control: Control) -> list[str]:
+    """What the UI tree calls the control. It is not believed where the picture says otherwise."""
+    under = [node for node in tree if node.box.holds(point) and _height(node) <= TALLEST_NODE]
+    pressed = [node for node in under if node.clickable] or under
+    if not pressed or (node := min(reversed(pressed), key=_area)).editable:
+        return []
+    inside = [other for other in tree if _within(other.box, node.box) and not other.clickable]
+    names = [name for one in (node, *inside) for name in (one.text, one.description) if name][:2]
+    if shown := [plain(line.text) for line in control.lines if line.box.holds(point)]:
+        alike = (SequenceMatcher(None, plain(name), shown[0]).ratio() for name in names)
+        if len(shown[0]) > 1 and max(alike, default=0) < 0.5:
+            return []
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", node.id.rpartition("/")[2]).lower()
+    return names or [re.sub(r"\b(btn|button|iv|ic|img|icon|action|menu|tv|fab)\b", "", words)]
+
+
+def _height(node: Element) -> float:
+    return node.box.bottom - node.box.top
+
+
+def _area(node: Element) -> float:
+    return _height(node) * (node.box.right - node.box.left)
+
+
+def _within(inner: Box, outer: Box) -> bool:
+    return outer.holds(inner[:2]) and outer.holds(inner[2:])

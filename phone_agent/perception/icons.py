@@ -1,0 +1,93 @@
+"""The two icons that the gate knows by their outline: a waste bin, and the cross that closes."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Resampling
+
+from phone_agent.actions import Point
+from phone_agent.perception.layout import Layout
+
+Glyph = NDArray[np.bool_]
+REACH = 30  # dp looked at on each side of the point
+LARGEST_TILE = 170  # dp
+ZOOM = 3  # pixels to a dp
+
+
+def icon_at(layout: Layout, point: Point) -> Literal["bin", "cross"] | None:
+    """The icon at the point, or in the middle of the small tile that the point is on."""
+    glyph, tile = _glyph_at(layout, point), layout.surface_at(point)
+    if glyph is None and tile and max(layout.size(tile.box)) < LARGEST_TILE:
+        glyph = _glyph_at(layout, tile.box.centre)
+    if glyph is None:
+        return None
+    return "bin" if is_bin(glyph) else "cross" if _is_cross(glyph) else None
+
+
+def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
+    """The ink of the icon-sized mark at the point, with its loose parts, such as a lid."""
+    import cv2
+
+    window = layout.around(point, REACH, REACH)
+    width, height = (round(side * ZOOM) for side in layout.size(window))
+    crop = layout.original.crop(window.within(layout.original))
+    pixels = np.asarray(crop.resize((width, height), Resampling.BICUBIC))
+    contrast = np.abs(pixels - layout.colour(layout.around(point, 17, 17))).max(axis=2)
+    x, y = (side * ZOOM for side in layout.size(window._replace(right=point[0], bottom=point[1])))
+    middle = contrast[max(0, int(y) - 12 * ZOOM) : int(y) + 12 * ZOOM]
+    ink = contrast > max(
+        20, middle[:, max(0, int(x) - 12 * ZOOM) : int(x) + 12 * ZOOM].max() * 0.45
+    )
+    joined = cv2.dilate(ink.astype(np.uint8), np.ones((3 * ZOOM, 1), np.uint8))
+    _, marks, stats, centres = cv2.connectedComponentsWithStats(joined)
+    near = [
+        index
+        for index, (_, _, across, down, _) in enumerate(stats.tolist())
+        if index
+        and 7 * ZOOM <= across <= 40 * ZOOM
+        and 11 * ZOOM <= down <= 44 * ZOOM
+        and np.abs(centres[index] - (x, y)).max() <= 18 * ZOOM
+    ]
+    if not near:
+        return None
+    nearest = min(
+        near, key=lambda index: np.hypot(*(centres[index] - (x, y))) - stats[index, 2] / 2
+    )
+    return trim(ink & (marks == nearest))
+
+
+def trim(ink: Glyph) -> Glyph:
+    rows, columns = np.nonzero(ink)
+    return ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
+def is_bin(glyph: Glyph) -> bool:
+    """A handle, a solid lid, and under it a narrower body with straight sides and a closed foot."""
+    height, width = glyph.shape
+    if not 0.6 <= width / height <= 1.1:
+        return False
+    levels = np.linspace(0, height - 1, 41).round().astype(int)
+    rows = np.logical_or.reduceat(glyph, levels)  # pooled: a sample could skip a thin lid
+    left, right = rows.argmax(axis=1) / width, rows[:, ::-1].argmax(axis=1) / width
+    span, solid = (1 - left - right) * rows.any(axis=1), rows.mean(axis=1)
+    lid, body = int(solid[:16].argmax()), span[18:35]
+    return bool(
+        solid[lid] > 0.88
+        and 1 <= lid <= 13
+        and 0.15 < span[:lid][span[:lid] > 0][:2].mean() < 0.68
+        and 0.55 <= body.min() <= body.max() <= 0.94
+        and -0.04 <= body[0] - body[-1] <= 0.16
+        and np.abs(body - np.linspace(body[0], body[-1], len(body))).max() < 0.05
+        and np.abs(left - right)[lid:38].max() < 0.09
+        and span[lid:18].min(where=span[lid:18] > 0.3, initial=1) > body[0] - 0.12
+        and solid[37:].max() > 0.75 * body[-1]
+        and np.abs(solid[39] - span[39]) < 0.1
+    )
+
+
+def _is_cross(glyph: Glyph) -> bool:
+    rows, columns = np.nonzero(glyph)
+    y, x = (rows + 0.5) / glyph.shape[0] - 0.5, (columns + 0.5) / glyph.shape[1] - 0.5
+    on_diagonals = np.abs(np.abs(x) - np.abs(y)) < 0.17
+    return bool(on_diagonals.mean() > 0.93 and 0.8 < glyph.shape[0] / glyph.shape[1] < 1.25)

@@ -1,0 +1,252 @@
+"""Finds and reads the lines of text in a picture, with the two models in RapidOCR's wheel.
+
+RapidOCR's own pipeline is made for photographs: it enlarges the picture, pads each line to 320
+pixels and reads them all. Text on a screen is level and mostly seen before, so here finding and
+reading are separate steps, and each remembers its results by the pixels that it was given.
+"""
+
+import hashlib
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from importlib.resources import files
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image, Resampling
+
+from phone_agent.actions import GRID
+from phone_agent.core.errors import Unavailable
+from phone_agent.core.screen import Box, Element
+
+FINDING_AREA = 448 * 992  # pixels; at this size a phone's smallest print is still found
+STRIDE = 32  # the finder takes sides that are a multiple of this
+LINE_HEIGHT = 48  # what the reader was trained on
+INK, SURE = 0.3, 0.5
+GROWTH = 1.6  # the finder marks the core of a line, shrunk by about this ratio
+WHOLE = Box(0, 0, GRID, GRID)
+
+_Value = TypeVar("_Value")
+_loading = threading.Lock()
+
+
+def read(image: Image) -> list[Element]:
+    """Every line of text, in reading order."""
+    return Page(image).lines()
+
+
+class Page:
+    """The text of one picture, found and read on demand.
+
+    Given the page before it, it looks for lines only in the rows that differ, and only once
+    somebody asks about those rows.
+    """
+
+    def __init__(self, image: Image, before: "Page | None" = None) -> None:
+        self.image = image
+        self._base: _Survey | None = before._surveyed() if before else None
+        self._survey: _Survey | None = None
+        self._lines: dict[Box, list[Element]] = {}
+        self._lock = threading.Lock()
+
+    def lines(self, area: Box = WHOLE) -> list[Element]:
+        """The lines that reach into the area, in reading order."""
+        found = (line for box in self.boxes(area) for line in self.read(box))
+        return [line for line in found if overlap(line.box, area)]
+
+    def boxes(self, area: Box = WHOLE) -> list[Box]:
+        """Where there may be text, in reading order."""
+        with self._lock:
+            survey = self._survey or _begin(self.image, self._base)
+            _, top, _, bottom = area.within(survey.small)
+            if any(start <= bottom and top <= end for start, end in survey.unsearched):
+                survey = _finish(survey)
+            self._survey = survey
+        return [box for box in survey.boxes if overlap(box, area)]
+
+    def _surveyed(self) -> "_Survey | None":
+        return self._survey if self._survey and not self._survey.unsearched else self._base
+
+    def read(self, box: Box) -> list[Element]:
+        """The text in one line's box: none if it is no text, and a piece for each spaced label."""
+        if box not in self._lines:
+            crop, span = self.image.crop(box.within(self.image)), box.right - box.left
+            self._lines[box] = [
+                Element(text, box._replace(left=box.left + at * span, right=box.left + to * span))
+                for text, at, to in (load().reader(crop) if min(crop.size) >= 4 else [])
+            ]
+        return self._lines[box]
+
+
+def overlap(one: Box, other: Box) -> bool:
+    across = one.left <= other.right and other.left <= one.right
+    return across and one.top <= other.bottom and other.top <= one.bottom
+
+
+class _Survey(NamedTuple):
+    small: Image
+    boxes: list[Box]
+    unsearched: list[tuple[int, int]]
+    """Bands of the small picture's rows."""
+
+
+def _begin(image: Image, base: _Survey | None) -> _Survey:
+    """Take over the boxes in the rows that are as they were."""
+    scale = (FINDING_AREA / (image.width * image.height)) ** 0.5
+    width, height = (max(1, round(side * scale / STRIDE)) * STRIDE for side in image.size)
+    small = image.resize((width, height), Resampling.BILINEAR).convert("RGB")
+    if not base or base.small.size != small.size:
+        return _Survey(small, [], [(0, height)])
+    changed = (np.asarray(small) != np.asarray(base.small)).any(axis=(1, 2))
+    rows = {box: slice(*box.within(small)[1::2]) for box in base.boxes}
+    kept = [box for box, span in rows.items() if not changed[span].any()]
+    for box in rows.keys() - kept:
+        changed[rows[box]] = True
+    with_margin = np.convolve(changed, np.ones(STRIDE + 1), "full")[STRIDE // 2 : -STRIDE // 2]
+    strides = with_margin.reshape(-1, STRIDE).any(axis=1)
+    if strides.mean() > 0.6:  # a new screen, which the finder may remember whole
+        return _Survey(small, [], [(0, height)])
+    edges = (np.flatnonzero(np.diff(strides, prepend=False, append=False)) * STRIDE).tolist()
+    return _Survey(small, kept, list(zip(edges[::2], edges[1::2], strict=True)))
+
+
+def _finish(survey: _Survey) -> _Survey:
+    small, boxes = survey.small, list(survey.boxes)
+    x, y = GRID / small.width, GRID / small.height
+    for top, bottom in survey.unsearched:
+        for box in load().finder(small.crop((0, top, small.width, bottom))):
+            placed = Box(box.left * x, (top + box.top) * y, box.right * x, (top + box.bottom) * y)
+            if any(kept.holds(placed.centre) for kept in survey.boxes):
+                continue
+            if (top and box.top < 1) or small.height > bottom < top + box.bottom + 1:
+                return _finish(_Survey(small, [], [(0, small.height)]))  # the band cuts a line
+            boxes.append(placed)
+    return _Survey(small, _in_reading_order(boxes), [])
+
+
+def load() -> "_Models":
+    """The models, loaded once for the process."""
+    with _loading:
+        return _load()
+
+
+def require_opencv() -> None:
+    """The quick part of `load`, and the one that fails on a server with no libGL."""
+    with _explained():
+        import_module("cv2")
+
+
+@cache
+def _load() -> "_Models":
+    with _explained():
+        return _Models()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a broken native library may raise anything
+        raise Unavailable(
+            f"The text reader (OCR) cannot load: {str(error).strip()}\n"
+            "Repair it with: pip uninstall -y opencv-python && pip install --force-reinstall "
+            '"rapidocr==3.10.*" onnxruntime opencv-python-headless'
+        ) from error
+
+
+class _Remembered(Generic[_Value]):
+    """A function of a picture that keeps its latest results."""
+
+    def __init__(self, work: Callable[[Image], _Value], size: int) -> None:
+        self._work, self._size = work, size
+        self._results = OrderedDict[tuple[int, bytes], _Value]()
+        self._lock = threading.Lock()
+
+    def __call__(self, image: Image) -> _Value:
+        key = image.width, hashlib.sha256(image.tobytes()).digest()
+        with self._lock:
+            if key not in self._results:
+                self._results[key] = self._work(image)
+            self._results.move_to_end(key)
+            if len(self._results) > self._size:
+                self._results.popitem(last=False)
+            return self._results[key]
+
+
+class _Models:
+    def __init__(self) -> None:
+        import cv2
+
+        cv2.setNumThreads(0)
+        self._det, self._rec = _session("det"), _session("rec")
+        letters = self._rec.get_modelmeta().custom_metadata_map["character"].splitlines()
+        self._letters = ["", *letters, " "]
+        self.finder = _Remembered(self._find, 256)
+        self.reader = _Remembered(self._read, 4096)
+
+    def _find(self, image: Image) -> list[Box]:
+        """Boxes in pixels."""
+        import cv2
+
+        chance = _run(self._det, image)[0]
+        ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
+        boxes = []
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
+            if min(width, height) >= 3 and chance[y : y + height, x : x + width].max() > SURE:
+                pad = GROWTH * width * height / (2 * (width + height))
+                xs = np.clip([x - pad, x + width + pad], 0, image.width)
+                ys = np.clip([y - pad, y + height + pad], 0, image.height)
+                boxes.append(Box(float(xs[0]), float(ys[0]), float(xs[1]), float(ys[1])))
+        return boxes
+
+    def _read(self, image: Image) -> list[tuple[str, float, float]]:
+        """Pieces of text, each with its start and end as a share of the width."""
+        width = max(LINE_HEIGHT // 2, round(image.width * LINE_HEIGHT / image.height))
+        chances = _run(self._rec, image.resize((width, LINE_HEIGHT), Resampling.BICUBIC))
+        best = chances.argmax(axis=1)
+        columns = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        if not columns.size or chances[columns, best[columns]].mean() < SURE:
+            return []
+        em = LINE_HEIGHT * len(best) / width
+        printed = columns[best[columns] != len(self._letters) - 1]
+        gaps = np.flatnonzero(np.diff(printed) > 1.5 * em)
+        starts = [0, *(printed[gaps + 1] - em / 2)]
+        ends = [*(printed[gaps] + em / 2 + 1), len(best)]
+        pieces = []
+        for start, end in zip(starts, ends, strict=True):
+            inside = columns[(columns >= start) & (columns < end)]
+            if text := "".join(self._letters[index] for index in best[inside]).strip():
+                pieces.append((text, float(start / len(best)), float(end / len(best))))
+        return pieces
+
+
+def _session(task: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = min(4, max(1, (os.cpu_count() or 1) // 2))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    model = str(files("rapidocr") / "models" / f"PP-OCRv6_{task}_small.onnx")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _run(session: Any, image: Image) -> NDArray[np.float32]:
+    blue_first = np.asarray(image.convert("RGB"), np.float32).transpose(2, 0, 1)[::-1]
+    result: NDArray[np.float32] = session.run(None, {"x": blue_first[None] / 127.5 - 1})[0][0]
+    return result
+
+
+def _in_reading_order(boxes: list[Box]) -> list[Box]:
+    rows: list[list[Box]] = []
+    for box in sorted(boxes, key=lambda box: box.centre[1]):
+        if rows and box.centre[1] - rows[-1][0].centre[1] < (box.bottom - box.top) / 2:
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+    return [box for row in rows for box in sorted(row)]

@@ -1,0 +1,117 @@
+"""A plan in the terminal: shown, ticked off as it goes, and edited before it starts."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from phone_agent.records import Record
+from phone_agent.records.plan import (
+    Concluded,
+    Finding,
+    Learned,
+    Planned,
+    Reflected,
+    RepeatRefused,
+    Subtask,
+    SubtaskStarted,
+    ToolUsed,
+)
+from phone_agent.terminal.output import err, safe
+
+TOOL_OUTPUT = 100
+_VERDICTS = {
+    "met": ("The goal is met.", "green"),
+    "verified": ("The check agrees.", "green"),
+    "doubted": ("The check disagrees.", "red"),
+    "impossible": ("The planner gives up.", "red"),
+}
+_HELP = "Enter runs it, 2 rewrites subtask 2, -2 removes it, + adds one, +2 before 2, q quits: "
+
+
+def show(record: Record) -> Text | None:
+    lines = [Text(safe(words), style) for words, style in _lines(record)]
+    return Text("\n").join(lines) if lines else None
+
+
+def _lines(record: Record) -> Iterable[tuple[str, str]]:
+    match record:
+        case Planned(subtasks=[]):
+            yield "No plan is needed: the task runs as it is.", "dim"
+        case Planned():
+            yield "\nPlan", "bold"
+            for subtask in record.subtasks:
+                yield _item(" ", subtask), ""
+                if subtask.success:
+                    yield f"       done when: {subtask.success}", "dim"
+        case SubtaskStarted():
+            yield "\n" + _item(">", record.subtask), "bold"
+        case Reflected():
+            mark, style = ("x", "green") if record.worked else ("!", "red")
+            yield _item(mark, record.subtask) + ("" if record.worked else " - failed"), style
+            yield f"       {record.progress}% of the goal. {record.reason}", "dim"
+            yield from _findings(record.findings)
+            yield from ((_item(" ", subtask), "dim") for subtask in record.waiting)
+        case RepeatRefused():
+            yield f"{_item('-', record.subtask)} - refused: it repeats {record.repeats}", "yellow"
+        case ToolUsed():
+            arguments = json.dumps(record.arguments, ensure_ascii=False)
+            output = " ".join(record.output.split())
+            yield f"    {record.tool} {arguments}{' (cached)' * record.cached}", "cyan"
+            more = "..." * (len(output) > TOOL_OUTPUT)
+            yield f"       {output[:TOOL_OUTPUT]}{more}", "dim" if record.ok else "yellow"
+        case Learned():
+            yield from _findings(record.findings)
+        case Concluded():
+            words, style = _VERDICTS[record.verdict]
+            yield f"{words} {record.reason}", style
+
+
+def _item(mark: str, subtask: Subtask) -> str:
+    return f"[{mark}] {subtask.number}. {subtask}"
+
+
+def _findings(findings: list[Finding]) -> Iterable[tuple[str, str]]:
+    return ((f"       F{finding.number} {finding.text}", "magenta") for finding in findings)
+
+
+def edit_plan(subtasks: list[Subtask]) -> list[Subtask] | None:
+    """None if the person quits, or if there is nobody to answer."""
+    try:
+        while True:
+            subtasks = [
+                subtask.model_copy(update={"number": number})
+                for number, subtask in enumerate(subtasks, 1)
+            ]
+            err.print(show(Planned(subtasks=subtasks)))
+            command = _ask(_HELP).lower()
+            if command in ("", "y", "yes"):
+                return subtasks
+            if command in ("q", "n", "no"):
+                return None
+            _change(subtasks, command)
+    except EOFError:
+        err.print()
+        return None
+
+
+def _change(subtasks: list[Subtask], command: str) -> None:
+    match = re.fullmatch(
+        r"([+-]?) ?(\d{1,3})", f"+{len(subtasks) + 1}" if command == "+" else command
+    )
+    if not match or not 0 < int(match[2]) <= len(subtasks) + (match[1] == "+"):
+        err.print("That is not a command, or there is no such subtask.", style="yellow")
+        return
+    sign, place = match[1], int(match[2]) - 1
+    if sign == "-":
+        del subtasks[place]
+    elif task := _ask("Subtask (Enter cancels): "):
+        # The old app, sign and flow described the old task, so none of them is kept.
+        subtask = Subtask(task=task, success=_ask("Done when (optional): "))
+        subtasks[place : place + (sign != "+")] = [subtask]
+
+
+def _ask(question: str) -> str:
+    err.print(question, end="")
+    return input().strip()
