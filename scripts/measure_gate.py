@@ -27,7 +27,6 @@ from phone_agent.actions import Point, Tap
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput, Stop
 from phone_agent.guards.consent.assessment import judge
-from phone_agent.perception.ocr import Page
 from phone_agent.perception.view import ScreenView
 
 
@@ -67,7 +66,7 @@ def load(folder: Path, half: Half | None) -> list[Sample]:
 @lru_cache(1)
 def view_of(path: Path) -> ScreenView:
     with Image.open(path) as image:
-        return ScreenView(Page(image.convert("RGB")))
+        return ScreenView(image.convert("RGB"))
 
 
 def measure(folder: Path, half: Half | None) -> None:

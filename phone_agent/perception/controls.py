@@ -9,7 +9,7 @@ from phone_agent.actions import Point
 from phone_agent.core.screen import Box, Element
 from phone_agent.perception.labels import amounts, plain, shows
 from phone_agent.perception.layout import Layout, Surface
-from phone_agent.perception.ocr import Page, overlap
+from phone_agent.perception.ocr import OcrPage, overlap
 
 BELOW_TITLE = 125  # on the grid; above it, the words in a row are a title and not its label
 TALLEST_NODE = 160  # on the grid; a taller node is a container
@@ -39,7 +39,7 @@ class Control(NamedTuple):
         return worded and self.box.holds(point)
 
 
-def control_at(page: Page, layout: Layout, point: Point) -> Control:
+def control_at(page: OcrPage, layout: Layout, point: Point) -> Control:
     surface = layout.surface_at(point)
     if surface and (button := _button(page, layout, point, surface)):
         return button
@@ -62,7 +62,7 @@ def control_at(page: Page, layout: Layout, point: Point) -> Control:
     return Control([nearest, *heads], nearest.box)
 
 
-def _button(page: Page, layout: Layout, point: Point, surface: Surface) -> Control | None:
+def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Control | None:
     """The surface as one control, unless it is a bar, a row or a card."""
     box = surface.box
     if not (surface.low or surface.bold):
@@ -91,7 +91,7 @@ def _button(page: Page, layout: Layout, point: Point, surface: Surface) -> Contr
     return None
 
 
-def _words(page: Page, layout: Layout, point: Point, area: Box) -> list[Element]:
+def _words(page: OcrPage, layout: Layout, point: Point, area: Box) -> list[Element]:
     """Without the labels of other buttons, nor what OCR makes of an icon."""
     return [
         line
@@ -100,7 +100,7 @@ def _words(page: Page, layout: Layout, point: Point, area: Box) -> list[Element]
     ]
 
 
-def _apart(page: Page, layout: Layout, line: Element) -> list[Element]:
+def _apart(page: OcrPage, layout: Layout, line: Element) -> list[Element]:
     """OCR may run neighbours such as CANCEL and DELETE into one line. Spaced letters stay one."""
     boxes = layout.pieces(line.box)
     pieces = [piece for box in boxes for piece in page.read(box)] if len(boxes) > 1 else []

@@ -37,17 +37,17 @@ _loading = threading.Lock()
 
 def read(image: Image) -> list[Element]:
     """Every line of text, in reading order."""
-    return Page(image).lines()
+    return OcrPage(image).lines()
 
 
-class Page:
+class OcrPage:
     """The text of one picture, found and read on demand.
 
     Given the page before it, it looks for lines only in the rows that differ, and only once
     somebody asks about those rows.
     """
 
-    def __init__(self, image: Image, before: "Page | None" = None) -> None:
+    def __init__(self, image: Image, before: "OcrPage | None" = None) -> None:
         self.image = image
         self._base: _Survey | None = before._surveyed() if before else None
         self._survey: _Survey | None = None

@@ -12,8 +12,8 @@ class ScreenText:
     """Safe from any thread. What it knows of a screen goes when the `Screen` does."""
 
     def __init__(self) -> None:
-        self._pages = WeakKeyDictionary[Screen, ocr.Page]()
-        self._latest: ocr.Page | None = None
+        self._pages = WeakKeyDictionary[Screen, ocr.OcrPage]()
+        self._latest: ocr.OcrPage | None = None
         self._wanted: Screen | None = None
         self._lock = threading.Lock()
         self._reader = ThreadPoolExecutor(1, "ocr")
@@ -31,11 +31,11 @@ class ScreenText:
         """Every line, in reading order."""
         return self.page(screen).lines()
 
-    def page(self, screen: Screen) -> ocr.Page:
+    def page(self, screen: Screen) -> ocr.OcrPage:
         """For reading a part of the screen, which is quicker: `page.lines(box)`."""
         with self._lock:
             if screen not in self._pages:
-                self._pages[screen] = self._latest = ocr.Page(screen.image, self._latest)
+                self._pages[screen] = self._latest = ocr.OcrPage(screen.image, self._latest)
             return self._pages[screen]
 
     def start(self, screen: Screen) -> None:

@@ -1,16 +1,28 @@
 import pytest
+from PIL import Image
 
 from phone_agent.core.screen import Box, Element
 from phone_agent.flows.format.steps import Target
-from phone_agent.flows.runner.targets import Sight
+from phone_agent.flows.runner.targets import TargetSearch
+from phone_agent.perception.ocr import OcrPage
+from phone_agent.perception.view import ScreenView
 
 
 def at(row, text="", **more):
     return Element(text, Box(100, 100 * row, 500, 100 * row + 30), **more)
 
 
-def sight(lines=(), tree=()):
-    return Sight(lambda: lines, lambda: tree)
+class KnownText(OcrPage):
+    def __init__(self, lines):
+        super().__init__(Image.new("RGB", (400, 800)))
+        self.known = list(lines)
+
+    def lines(self, area=None):
+        return self.known
+
+
+def search(lines=(), tree=(), **target):
+    return TargetSearch(ScreenView(KnownText(lines), lambda: tree), Target(**target))
 
 
 @pytest.mark.parametrize(
@@ -39,24 +51,24 @@ def sight(lines=(), tree=()):
     ],
 )
 def test_what_counts_as_seen(wanted, line, shown):
-    assert sight([at(1, line)]).shows(Target(text=wanted)) is shown
+    assert search([at(1, line)], text=wanted).shows() is shown
 
 
 def test_a_sentence_may_wrap_but_not_jump():
     first = at(1, "Your order has")
     below = Element("been placed", Box(100, 134, 500, 164))
-    assert sight([first, below]).shows(Target(text="order has been placed"))
-    assert not sight([first, at(5, "been placed")]).shows(Target(text="order has been placed"))
+    assert search([first, below], text="order has been placed").shows()
+    assert not search([first, at(5, "been placed")], text="order has been placed").shows()
 
 
 def test_the_whole_text_beats_a_part_and_several_parts_are_no_answer():
     lines = [at(1, "Oat Latte"), at(2, "Iced Latte"), at(3, "Latte")]
-    assert sight(lines).pick(Target(text="Latte")) == lines[2]
-    assert sight(lines[:1]).pick(Target(text="Latte")) == lines[0]
-    assert not sight(lines[:1]).shows(Target(text="Latte", exact=True))
-    assert sight(lines[:2]).pick(Target(text="Latte")) is None
-    assert '"Oat Latte", "Iced Latte"' in sight(lines[:2]).why_not(Target(text="Latte"))
-    assert sight(lines[:2]).pick(Target(text="Latte", index=1)) == lines[1]
+    assert search(lines, text="Latte").pick() == lines[2]
+    assert search(lines[:1], text="Latte").pick() == lines[0]
+    assert not search(lines[:1], text="Latte", exact=True).shows()
+    assert search(lines[:2], text="Latte").pick() is None
+    assert '"Oat Latte", "Iced Latte"' in search(lines[:2], text="Latte").why_not()
+    assert search(lines[:2], text="Latte", index=1).pick() == lines[1]
 
 
 def test_a_button_beats_a_title_and_the_field_that_was_typed_in():
@@ -65,20 +77,20 @@ def test_a_button_beats_a_title_and_the_field_that_was_typed_in():
         at(2, "Log in", clickable=True, editable=True, focused=True),
         at(3, "Log in", clickable=True),
     ]
-    assert sight(tree, tree).pick(Target(text="Log in")) == tree[2]
+    assert search(tree, tree, text="Log in").pick() == tree[2]
 
 
 def test_ids_descriptions_and_indexes_come_from_the_tree():
     tree = [at(row, id="shop:id/add", description="Add") for row in (2, 1)]
-    for target in (Target(id="add"), Target(id="shop:id/add"), Target(text="add")):
-        assert sight(tree=tree).pick(target) == tree[1]
-    assert sight(tree=tree).pick(Target(id="add", index=1)) == tree[0]
-    assert not sight(tree=tree).shows(Target(id="add", index=2))
-    assert not sight(tree=tree).shows(Target(id="add", text="Less"))
-    assert 'nearest is "add"' in sight(tree=tree).why_not(Target(id="ad"))
+    for target in ({"id": "add"}, {"id": "shop:id/add"}, {"text": "add"}):
+        assert search(tree=tree, **target).pick() == tree[1]
+    assert search(tree=tree, id="add", index=1).pick() == tree[0]
+    assert not search(tree=tree, id="add", index=2).shows()
+    assert not search(tree=tree, id="add", text="Less").shows()
+    assert 'nearest is "add"' in search(tree=tree, id="ad").why_not()
 
 
 def test_the_slow_tree_is_not_asked_when_the_picture_is_clear():
-    clear = Sight(lambda: [at(1, "OK")], lambda: pytest.fail("the tree was read"))
-    assert clear.shows(Target(text="OK"))
-    assert clear.pick(Target(text="OK"))
+    clear = ScreenView(KnownText([at(1, "OK")]), lambda: pytest.fail("the tree was read"))
+    assert TargetSearch(clear, Target(text="OK")).shows()
+    assert TargetSearch(clear, Target(text="OK")).pick()

@@ -39,7 +39,7 @@ class Sketch:
         return self
 
     def judge(self, action, tree=()):
-        return judge(ScreenView(ocr.Page(self.image)), action, tree)
+        return judge(ScreenView(self.image), action, tree)
 
     def risk(self, x, y, tree=()):
         risk = self.judge(Tap(point=(x * 2.5, y * 1.25)), tree).risk
@@ -161,8 +161,7 @@ def test_a_caret_is_no_change_and_a_letter_is():
     blinking = search("Mocha")
     blinking.draw.rectangle((138, 124, 141, 154), "black")
     before, caret, other = (
-        ScreenView(ocr.Page(sketch.image))
-        for sketch in (search("Mocha"), blinking, search("Matcha"))
+        ScreenView(sketch.image) for sketch in (search("Mocha"), blinking, search("Matcha"))
     )
     assert not target_changed(before, caret, (890, 88))
     assert target_changed(before, other, (890, 88))
@@ -171,16 +170,16 @@ def test_a_caret_is_no_change_and_a_letter_is():
 def test_a_page_read_after_another_gives_what_it_gives_alone():
     first = Sketch().text(100, 100, "Coffee").text(300, 100, "$3.00").text(100, 400, "Tea")
     second = Sketch().text(100, 100, "Coffee").text(300, 100, "$8.00").text(100, 700, "Milk")
-    before = ocr.Page(first.image)
+    before = ocr.OcrPage(first.image)
     assert [line.text for line in before.lines()] == ["Coffee", "$3.00", "Tea"]
-    after = ocr.Page(second.image, before).lines()
+    after = ocr.OcrPage(second.image, before).lines()
     assert [line.text for line in after] == ["Coffee", "$8.00", "Milk"]
     assert after[2].box.holds((250, 875))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2400, 1080), (30, 900)])
 def test_a_blank_picture_of_any_shape_has_no_risk(size):
-    view = ScreenView(ocr.Page(Image.new("RGB", size)))
+    view = ScreenView(Image.new("RGB", size))
     for point in (0, 0), (1000, 1000):
         assert judge(view, Tap(point=point)).risk is None
 

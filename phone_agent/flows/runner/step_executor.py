@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -15,8 +15,9 @@ from phone_agent.core.protocols import Decision, Observation
 from phone_agent.core.screen import HOME, Element, Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Condition, FarTarget, Target
-from phone_agent.flows.runner.targets import Sight
+from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.perception.frames import same
+from phone_agent.perception.view import ScreenView
 
 LOOKS_A_SECOND = 10
 TRIES = 3
@@ -68,7 +69,7 @@ class StepExecutor:
         return shown and (not not_see or self._aim(screen, not_see).lacks())
 
     def see(self, target: Target) -> None:
-        self.loop.observe(self._wait_for(target, _Aim.shows)[0])
+        self.loop.observe(self._wait_for(target, TargetSearch.shows)[0])
 
     def not_see(self, target: Target) -> None:
         for screen in self._screens():
@@ -81,7 +82,7 @@ class StepExecutor:
     def touch(self, target: Target, kind: type[actions.Tap | actions.LongPress]) -> None:
         """A guard turns a touch down if the screen has moved on, so the target is sought anew."""
         for _ in range(TRIES):
-            screen, point = self._wait_for(target, _Aim.point)
+            screen, point = self._wait_for(target, TargetSearch.point)
             if not (problem := self._send(screen, kind(point=point))):
                 return
         raise Failed(problem)
@@ -152,7 +153,7 @@ class StepExecutor:
         return step.feedback if step.ok is False else ""
 
     def _wait_for(
-        self, target: Target, find: Callable[["_Aim"], _Found | None]
+        self, target: Target, find: Callable[[TargetSearch], _Found | None]
     ) -> tuple[Screen, _Found]:
         for screen in self._screens():
             aim = self._aim(screen, target)
@@ -180,14 +181,14 @@ class StepExecutor:
             if last is None or not same(last.image, screen.image):
                 yield (last := screen)
 
-    def _aim(self, screen: Screen, target: Target) -> "_Aim":
+    def _aim(self, screen: Screen, target: Target) -> TargetSearch:
         session = self.session
         text = target.text and session.secrets.fill(target.text)
         shown = screen
         if text != target.text and screen.unmasked:
             shown = replace(screen, image=screen.unmasked)
-        sight = Sight(lambda: session.text.read(shown), lambda: self._tree_of(screen))
-        return _Aim(sight, target.model_copy(update={"text": text}), shown is not screen)
+        view = ScreenView(session.text.page(shown), lambda: self._tree_of(screen))
+        return TargetSearch(view, target.model_copy(update={"text": text}), shown is not screen)
 
     def _tree_of(self, screen: Screen) -> Sequence[Element]:
         """A phone takes seconds over its tree, so one serves for as long as the picture stays."""
@@ -199,28 +200,6 @@ class StepExecutor:
     def _failed(self, screen: Screen, message: str) -> Failed:
         self.loop.observe(screen)  # for the report
         return Failed(message)
-
-
-@dataclass
-class _Aim:
-    sight: Sight
-    target: Target
-    unmasked: bool
-
-    def shows(self) -> bool:
-        return self.sight.shows(self.target)
-
-    def lacks(self) -> bool:
-        """Without a tree, nobody can tell that an id is absent."""
-        return not self.shows() and (not self.target.id or bool(self.sight.tree))
-
-    def point(self) -> actions.Point | None:
-        element = self.sight.pick(self.target)
-        return element.box.centre if element else None
-
-    def why_not(self) -> str:
-        """Nothing is quoted from beneath a mask: a misread secret would pass the scrubber."""
-        return "" if self.unmasked else self.sight.why_not(self.target)
 
 
 class _Nobody:

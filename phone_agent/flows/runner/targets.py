@@ -8,102 +8,115 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 
-from phone_agent.core.screen import Box, Element
+from phone_agent.actions import Point
+from phone_agent.core.screen import Element
 from phone_agent.flows.format.steps import Target
 from phone_agent.perception import wording
+from phone_agent.perception.view import ScreenView
 
-LINES_JOINED = 4
-SHORTEST_MISREAD = 3
-TEXTS_SHOWN = 30
+LINES_JOINED = 4  # the most lines that one text may wrap over
+SHORTEST_MISREAD = 3  # letters; in a shorter text, 1 for l or 0 for o would match too much
+TEXTS_SHOWN = 30  # in the message about a target that was not found
 
 
 @dataclass
-class Sight:
-    """What one screen shows. Each source is asked only when needed, and once."""
+class TargetSearch:
+    """The search for one target on one screen. The slow UI tree is read only if it is needed."""
 
-    read_lines: Callable[[], Sequence[Element]]
-    read_tree: Callable[[], Sequence[Element]]
+    view: ScreenView
+    target: Target
+    unmasked: bool = False
+    """The view shows a secret, so no message may quote it: a misread one cannot be scrubbed."""
 
-    @cached_property
-    def lines(self) -> Sequence[Element]:
-        return self.read_lines()
-
-    @cached_property
-    def tree(self) -> Sequence[Element]:
-        nodes = (node for node in self.read_tree() if _has_area(node.box))
-        return sorted(nodes, key=lambda node: (node.box.top, node.box.left))
-
-    def shows(self, target: Target) -> bool:
-        if not target.id and target.index is None and self._in_picture(target, whole=target.exact):
+    def shows(self) -> bool:
+        """Whether the target is on the screen."""
+        target = self.target
+        if not target.id and target.index is None and self._in_picture(whole=target.exact):
             return True
-        return len(self.matches(target)) > (target.index or 0)
+        return len(self.matches()) > (target.index or 0)
 
-    def pick(self, target: Target) -> Element | None:
-        """The one to touch. A text that is only a part of several others is none of them."""
-        found = self.matches(target)
-        if target.index is not None:
-            return found[target.index] if target.index < len(found) else None
+    def lacks(self) -> bool:
+        """Whether the target is surely absent. Without a tree, nobody can tell that of an id."""
+        return not self.shows() and (not self.target.id or bool(self._nodes()))
+
+    def point(self) -> Point | None:
+        """Where to touch it."""
+        element = self.pick()
+        return element.box.centre if element else None
+
+    def pick(self) -> Element | None:
+        """The match to touch. A text that is only a part of several others is none of them."""
+        found, index = self.matches(), self.target.index
+        if index is not None:
+            return found[index] if index < len(found) else None
         if len(found) < 2:
             return next(iter(found), None)
-        if target.text and not self._matches(target, whole=True):
-            return (
-                found[0]
-                if len({wording.normal(_label(element)) for element in found}) == 1
-                else None
-            )
+        if self.target.text and not self._matches(whole=True):
+            labels = {wording.normal(_label(element)) for element in found}
+            return found[0] if len(labels) == 1 else None
         return max(found, key=self._pressable)
 
-    def matches(self, target: Target) -> list[Element]:
+    def matches(self) -> list[Element]:
         """In reading order: what has the very text, or else what has it among other words."""
-        found = self._matches(target, whole=True)
-        return found if found or target.exact else self._matches(target, whole=False)
+        found = self._matches(whole=True)
+        return found if found or self.target.exact else self._matches(whole=False)
 
-    def why_not(self, target: Target) -> str:
+    def why_not(self) -> str:
         """What the screen has instead, for a person who wonders why the target was not found."""
-        found = self.matches(target)
+        if self.unmasked:
+            return ""
+        found, target = self.matches(), self.target
         if found and target.index is not None:
             return f"The matches have the indexes 0 to {len(found) - 1}."
         if found:
             labels = _quoted([_label(element) for element in found])
             return f"It is a part of {labels}. Give the whole text, or an `index`."
-        if target.id and not self.tree:
+        nodes = self._nodes()
+        if target.id and not nodes:
             return "This screen gives no UI tree, so it has no ids. Use a text."
-        if target.id and not any(_has_id(node, target.id) for node in self.tree):
+        if target.id and not any(_has_id(node, target.id) for node in nodes):
             what, sought = "ids", target.id
-            there = [node.id.rpartition("/")[2] for node in self.tree]
+            there = [node.id.rpartition("/")[2] for node in nodes]
         else:
             what, sought = "texts", target.text or ""
-            there = [_label(element) for element in (*self.lines, *self.tree)]
+            there = [_label(element) for element in (*self.view.lines(), *nodes)]
         there = list(dict.fromkeys(filter(None, there)))
         near = get_close_matches(sought, there, 1)
         hint = f"The nearest is {_quoted(near)}. " if near else ""
         return f"{hint}The screen's {what}: {_quoted(there) or 'none'}."
 
-    def _matches(self, target: Target, *, whole: bool) -> list[Element]:
-        seen = [] if target.id else self._in_picture(target, whole=whole)
+    def _matches(self, *, whole: bool) -> list[Element]:
+        target = self.target
+        seen = [] if target.id else self._in_picture(whole=whole)
         if len(seen) == 1 and target.index is None:
             return seen
-        nodes = [node for node in self.tree if not target.id or _has_id(node, target.id)]
+        nodes = [node for node in self._nodes() if not target.id or _has_id(node, target.id)]
         if target.text:
             fits = _matcher(target.text, whole=whole, misread=False)
             nodes = [node for node in nodes if fits(node.text) or fits(node.description)]
         # A button and the label inside it are one match.
-        nodes = list({node.box: node for node in nodes}.values())
-        return [node for node in nodes if not any(_wraps(node, other) for other in nodes)] or seen
+        boxes = {node.box: node for node in nodes}
+        inner = [node for box, node in boxes.items() if sum(map(box.contains, boxes)) == 1]
+        return inner or seen
 
-    def _in_picture(self, target: Target, *, whole: bool) -> list[Element]:
+    def _in_picture(self, *, whole: bool) -> list[Element]:
+        lines = self.view.lines()
         for misread in (False, True):
-            fits = _matcher(target.text or "", whole=whole, misread=misread)
+            fits = _matcher(self.target.text or "", whole=whole, misread=misread)
             for count in range(1, LINES_JOINED + 1):
-                if found := [run for run in _runs(self.lines, count) if fits(run.text)]:
+                if found := [run for run in _runs(lines, count) if fits(run.text)]:
                     return found
         return []
 
+    def _nodes(self) -> list[Element]:
+        """The nodes of the UI tree that take up room, in reading order."""
+        nodes = (node for node in self.view.tree if min(node.box.width, node.box.height) > 0)
+        return sorted(nodes, key=lambda node: (node.box.top, node.box.left))
+
     def _pressable(self, element: Element) -> int:
         """A button beats a title with the same words, and both beat what was just typed."""
-        under = [node for node in self.tree if node.box.holds(element.box.centre)]
+        under = [node for node in self._nodes() if node.box.holds(element.box.centre)]
         if any(node.editable and node.focused for node in under):
             return -1
         return any(node.clickable for node in under)
@@ -129,19 +142,11 @@ def _runs(lines: Sequence[Element], count: int) -> Iterator[Element]:
 
 
 def _adjoin(first: Element, second: Element) -> bool:
-    return second.box.top - first.box.bottom < (first.box.bottom - first.box.top) / 2
-
-
-def _has_area(box: Box) -> bool:
-    return box.right > box.left and box.bottom > box.top
+    return second.box.top - first.box.bottom < first.box.height / 2
 
 
 def _has_id(node: Element, wanted: str) -> bool:
     return wanted in (node.id, node.id.rpartition("/")[2])
-
-
-def _wraps(outer: Element, inner: Element) -> bool:
-    return outer.box != inner.box and all(map(outer.box.holds, (inner.box[:2], inner.box[2:])))
 
 
 def _label(element: Element) -> str:

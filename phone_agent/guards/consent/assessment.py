@@ -26,7 +26,7 @@ _CODE = re.compile(r"^\d+$|(\d\D{0,2}){4}|\{\{.*\}\}")  # a code's field drops a
 
 
 @dataclass
-class Verdict:
+class Assessment:
     action: Action
     risk: Risk | None = None
     label: str = ""
@@ -61,26 +61,33 @@ def judge(
     *,
     typed: str = "",
     sending: bool = False,
-) -> Verdict:
+) -> Assessment:
     """`typed` is the text entered just before: it shows which field an Enter submits."""
-    verdict = Verdict(action)
+    assessment = Assessment(action)
     if isinstance(action, _Pressing):
-        verdict.risk, verdict.point = of_touch(view, action.point, tree), action.point
+        assessment.risk, assessment.point = of_touch(view, action.point, tree), action.point
     elif isinstance(action, Swipe | Drag):
-        verdict.risk = of_stroke(view, action, tree)
-        verdict.point = action.start if verdict.risk or isinstance(action, Drag) else None
+        assessment.risk = of_stroke(view, action, tree)
+        assessment.point = action.start if assessment.risk or isinstance(action, Drag) else None
     elif isinstance(action, Press):
-        verdict.risk = of_enter(view, typed)
+        assessment.risk = of_enter(view, typed)
     elif isinstance(action, Type) and _CODE.search(action.text.strip()):
-        verdict.risk = of_code(view)  # the last digit pays
-    if verdict.risk and verdict.risk.kind == "send" and not sending:
-        verdict.risk = None
+        assessment.risk = of_code(view)  # the last digit pays
+    if assessment.risk and assessment.risk.kind == "send" and not sending:
+        assessment.risk = None
 
-    control = view.control_at(verdict.point) if verdict.point else None
-    verdict.label = verdict.risk.label if verdict.risk else control.text if control else ""
-    if verdict.serious:
-        verdict.dialog = view.layout.dialog_around(control.box) if control else None
-        if not verdict.risk or verdict.risk.kind not in ("delete", "uninstall", "reset", "send"):
-            near = verdict.point or WHOLE.centre
-            verdict.amounts = view.amounts(near, verdict.dialog or WHOLE) or view.amounts(near)
-    return verdict
+    control = view.control_at(assessment.point) if assessment.point else None
+    assessment.label = assessment.risk.label if assessment.risk else control.text if control else ""
+    if assessment.serious:
+        assessment.dialog = view.layout.dialog_around(control.box) if control else None
+        if not assessment.risk or assessment.risk.kind not in (
+            "delete",
+            "uninstall",
+            "reset",
+            "send",
+        ):
+            near = assessment.point or WHOLE.centre
+            assessment.amounts = view.amounts(near, assessment.dialog or WHOLE) or view.amounts(
+                near
+            )
+    return assessment

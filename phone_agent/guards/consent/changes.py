@@ -7,7 +7,7 @@ import numpy as np
 
 from phone_agent.actions import Point
 from phone_agent.core.screen import Box, Element
-from phone_agent.guards.consent.assessment import Verdict
+from phone_agent.guards.consent.assessment import Assessment
 from phone_agent.perception import labels
 from phone_agent.perception.layout import SCALE
 from phone_agent.perception.ocr import WHOLE
@@ -19,14 +19,14 @@ CARET = 4  # dp across, with its blurred edges
 
 def at_rest(before: ScreenView, after: ScreenView, area: Box = WHOLE) -> bool:
     """Whether nothing there has changed, but for a blinking caret, which OCR takes for a letter."""
-    if before.page.image.size != after.page.image.size:
+    if before.image.size != after.image.size:
         return False
     differs = before.layout.crop(area) != after.layout.crop(area)
     columns = np.flatnonzero(differs.any(axis=0).any(axis=1))
     return bool(not columns.size or np.ptp(columns) < CARET * SCALE)
 
 
-def stakes_changed(before: Verdict, after: Verdict) -> bool:
+def stakes_changed(before: Assessment, after: Assessment) -> bool:
     """Whether the action has gained or lost a risk, or is for another sum or another reason."""
     if not (before.risk and after.risk):
         return before.risk != after.risk or before.amounts != after.amounts
@@ -41,7 +41,7 @@ def target_changed(
 
     A countdown changes only digits, and a carousel changes its background with its words.
     """
-    if before.page.image.size != after.page.image.size:
+    if before.image.size != after.image.size:
         return True
     area = dialog or before.layout.around(point, 400, 36)
     if at_rest(before, after, area):
@@ -51,7 +51,7 @@ def target_changed(
         return True
     if not old.lines and _replaced(before, after, point):
         return True
-    was, now = before.page.lines(area), after.page.lines(area)
+    was, now = before.lines(area), after.lines(area)
     return any(
         not _among(line, others) and not _repainted(before, after, line.box)
         for lines, others in ((was, now), (now, was))

@@ -27,7 +27,7 @@ from phone_agent.core.protocols import Guard, Observation, Step
 from phone_agent.core.screen import Screen
 from phone_agent.guards.apps import AppRules
 from phone_agent.guards.asker import Asker
-from phone_agent.guards.consent.assessment import Verdict, is_input, judge, wants_tree
+from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
 from phone_agent.guards.consent.changes import at_rest, stakes_changed, target_changed
 from phone_agent.guards.consent.prefetcher import Prefetcher
 from phone_agent.guards.consent.question import question
@@ -74,7 +74,7 @@ class Consent(Guard):
         elif not isinstance(action, Wait):
             drastic = isinstance(action, ClearState | Install | SetPermissions)
             if settings.confirm == "all" or (drastic and not settings.flow_grants):
-                self._confirm(seen.screen, Verdict(action))
+                self._confirm(seen.screen, Assessment(action))
 
     def _check_input(self, seen: Observation, action: Action) -> None:
         screen, view = seen.screen, self._prefetcher.view(seen.screen)
@@ -114,14 +114,14 @@ class Consent(Guard):
         self._code, self._restless = stakes if keying and not enter else None, None
         self._keys_left = (self._keys_left if continues else CODE_KEYS) - keys
 
-    def _confirm(self, screen: Screen, verdict: Verdict) -> None:
+    def _confirm(self, screen: Screen, verdict: Assessment) -> None:
         if screen.unmasked and verdict.point and not verdict.risk:  # its words may be a secret
             masked = ScreenView(self._text.page(screen)).control_at(verdict.point)
             verdict = replace(verdict, label=masked.text)
         named = replace(screen, app=self._phone.apps.local_name(screen.package))
         self._ask.confirm(question(self._settings.lang, named, verdict))
 
-    def _moved(self, before: ScreenView, after: ScreenView, verdict: Verdict) -> bool:
+    def _moved(self, before: ScreenView, after: ScreenView, verdict: Assessment) -> bool:
         if (point := verdict.point) is None:
             return False
         if not verdict.serious and self._restless and dist(self._restless, point) < SAME_SPOT:

@@ -68,7 +68,7 @@ class Prefetcher:
         with self._viewing:
             if screen not in self._views:
                 image = screen.unmasked or screen.image
-                view = next((one for one in self._last_views if one.page.image == image), None)
+                view = next((one for one in self._last_views if one.image == image), None)
                 if not view:
                     bare = replace(screen, image=image) if screen.unmasked else screen
                     self._last_views.appendleft(view := ScreenView(self._text.page(bare)))

@@ -2,7 +2,7 @@
 
 from phone_agent.actions import Press, Tap
 from phone_agent.core.screen import Screen
-from phone_agent.guards.consent.assessment import Verdict
+from phone_agent.guards.consent.assessment import Assessment
 
 LONGEST_QUOTE = 120
 
@@ -35,7 +35,7 @@ _WORDS = {
 }
 
 
-def question(lang: str, screen: Screen, verdict: Verdict) -> str:
+def question(lang: str, screen: Screen, verdict: Assessment) -> str:
     """It names the app, the control and the amount."""
     action, risk, label, amounts = verdict.action, verdict.risk, verdict.label, verdict.amounts
     words = {key: pair[lang == "en"] for key, pair in _WORDS.items()}

@@ -79,7 +79,7 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
         for text in view.texts(SEARCH_BAR)
     )
     risks = []
-    for line in view.page.lines():
+    for line in view.lines():
         if labels.risk_of_label(line.text) or labels.is_a("agree", line.text):
             control = view.control_at(line.box.centre)
             if (control.button and not searching) or view.layout.dialog_around(control.box):
@@ -91,7 +91,7 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
 
 def of_code(view: ScreenView) -> Risk | None:
     """Whether the screen asks for the code that pays."""
-    lines = view.page.lines()
+    lines = view.lines()
     money = any(
         labels.amounts(one.text) or labels.risk_of_label(one.text) == "pay" for one in lines
     )
