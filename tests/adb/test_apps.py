@@ -40,8 +40,8 @@ def test_an_app_is_found_by_name_alias_or_package_in_any_case(serve):
         assert phone.package_of(name) is None
 
 
-def test_launch_names_the_app_and_leaves_rotation_alone(rig):
-    sim, phone = rig()
+def test_launch_names_the_app_and_leaves_rotation_alone(connect):
+    sim, phone = connect()
     phone.act(Launch(app="taobao"))
     screen = phone.look()
     assert (screen.package, screen.app, screen.changed) == (TAOBAO, "淘宝", True)
@@ -51,16 +51,16 @@ def test_launch_names_the_app_and_leaves_rotation_alone(rig):
 
 
 @pytest.mark.parametrize("changes", [{}, {"secure_folder": True}, {"lacks": ("cmd", "pm")}])
-def test_a_phone_that_lists_no_activities_still_launches(rig, changes):
-    sim, phone = rig(**{"lacks": ("cmd",), **changes})
+def test_a_phone_that_lists_no_activities_still_launches(connect, changes):
+    sim, phone = connect(**{"lacks": ("cmd",), **changes})
     phone.act(Launch(app="淘宝"))
     assert sim.front.package == TAOBAO
     assert sim.settings["system/accelerometer_rotation"] == "0"
 
 
-def test_a_package_without_an_icon_is_told_as_such(rig):
+def test_a_package_without_an_icon_is_told_as_such(connect):
     with pytest.raises(ActionFailed, match="no page that can be opened"):
-        rig()[1].act(Launch(app="com.android.shell"))
+        connect()[1].act(Launch(app="com.android.shell"))
 
 
 @pytest.mark.parametrize(
@@ -78,9 +78,9 @@ def test_what_an_app_is_called(serve, lang, package, for_the_model, for_people):
     assert (apps.name_of(package), apps.local_name(package)) == (for_the_model, for_people)
 
 
-def test_a_miss_tells_the_nearest_installed_names(rig):
+def test_a_miss_tells_the_nearest_installed_names(connect):
     with pytest.raises(ActionFailed, match="installed names: Pinduoduo"):
-        rig()[1].act(Launch(app="Pindoudou"))
+        connect()[1].act(Launch(app="Pindoudou"))
 
 
 @pytest.mark.parametrize("size", ["small", "large"])
@@ -120,8 +120,8 @@ def test_a_dual_app_opens_by_its_own_name(serve):
         phone.act(Launch(app="淘宝分身"))
 
 
-def test_the_actions_of_flows(rig, tmp_path):
-    sim, phone = rig()
+def test_the_actions_of_flows(connect, tmp_path):
+    sim, phone = connect()
     phone.act(HideKeyboard())
     assert sim.front is sim.food
     phone.act(Tap(point=sim.point("search_bar")))

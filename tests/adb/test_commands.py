@@ -17,14 +17,12 @@ from phone_agent.sandbox.endpoint import Endpoint
 from tests.adb.real_adb import real_adb
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
-def attach(serve, monkeypatch):
-    def make(*sims):
-        monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", str(serve(*sims).adb_port))
-        return sims[0]
-
-    return make
+def attach(bare_rig):
+    return lambda *sims: bare_rig.attach(*sims).phone
 
 
 def test_doctor_passes_a_good_setup_and_changes_nothing(attach):

@@ -16,9 +16,9 @@ def on_text(field, react):
 
 
 @pytest.fixture
-def login(rig):
+def login(connect):
     def make(**changes):
-        sim, phone = rig(**changes)
+        sim, phone = connect(**changes)
         sim.food.go("login", focus="username")
         phone.look()
         return sim, phone, sim.food.fields["username"]
@@ -90,16 +90,16 @@ def test_a_cut_file_transfer_is_done_again(login):
     assert field.text == "茶" and sim.link.drops and len(sim.files[JAR]) > 1000
 
 
-def test_auto_rotate_is_put_back_after_a_cut_launch(rig):
-    sim, phone = rig(lacks=("cmd",))
+def test_auto_rotate_is_put_back_after_a_cut_launch(connect):
+    sim, phone = connect(lacks=("cmd",))
     sim.settings = CutsOnce(sim, sim.settings, str)
     with pytest.raises(ActionUnsure):
         phone.act(Launch(app="淘宝"))
     assert sim.settings["system/accelerometer_rotation"] == "0"
 
 
-def test_doctor_names_a_link_that_drops(rig):
-    sim, phone = rig()
+def test_doctor_names_a_link_that_drops(connect):
+    sim, phone = connect()
     sim.reacting = lambda reacting=sim.reacting: sim.link.drop(0.1) or reacting()
     with pytest.raises(PhoneUnavailable, match="dropped"):
         check_touch(phone)

@@ -25,23 +25,23 @@ EDGE = (2, 500)  # where a touch does nothing
         ("foldable", (883, 1103)),
     ],
 )
-def test_the_grid_ends_on_the_last_pixel(rig, profile, corner):
-    sim, phone = rig(profile)
+def test_the_grid_ends_on_the_last_pixel(connect, profile, corner):
+    sim, phone = connect(profile)
     phone.act(Tap(point=(1000, 1000)))
     assert (sim.touches[0].x, sim.touches[0].y) == corner
 
 
 @pytest.mark.parametrize("android", [9, 14])
-def test_gestures(rig, android):
-    sim, phone = rig(android=android)
+def test_gestures(connect, android):
+    sim, phone = connect(android=android)
     spot, line = (2, 500), {"start": (2, 700), "end": (2, 400)}
     for action in DoubleTap(point=spot), LongPress(point=spot), Swipe(**line), Drag(**line):
         phone.act(action)
     assert [touch.kind for touch in sim.touches] == ["tap", "tap", "hold", "swipe", "swipe"]
 
 
-def test_a_slow_page_is_waited_for_and_a_dead_tap_is_told(rig):
-    sim, phone = rig("slow")
+def test_a_slow_page_is_waited_for_and_a_dead_tap_is_told(connect):
+    sim, phone = connect("slow")
     phone.act(Launch(app="淘宝"))
     screen = phone.look()
     assert screen.changed and not sim.was_unsettled(screen.image)
@@ -79,15 +79,15 @@ def test_each_delay_variable_still_applies(serve, monkeypatch, variable, action)
     assert sim.uptime - began >= 0.25
 
 
-def test_the_lit_panel_is_found_again_after_a_fold(rig):
-    sim, phone = rig("foldable")
+def test_the_lit_panel_is_found_again_after_a_fold(connect):
+    sim, phone = connect("foldable")
     sim.change(folded=True)
     assert frames.same(phone.look().image, sim.screenshot())
 
 
 @pytest.mark.parametrize(("pin", "blocked"), [(True, "locked"), (False, None)])
-def test_only_a_swipe_lock_is_opened(rig, pin, blocked):
-    assert rig("locked", pin=pin)[1].look().blocked == blocked
+def test_only_a_swipe_lock_is_opened(connect, pin, blocked):
+    assert connect("locked", pin=pin)[1].look().blocked == blocked
 
 
 @pytest.mark.parametrize(
@@ -99,8 +99,8 @@ def test_a_secure_page_is_told_from_a_dark_one_without_window_flags(serve, profi
     assert Phone.find(serve(sim)).look().blocked == blocked
 
 
-def test_a_capture_that_keeps_failing_is_named(rig):
-    sim, phone = rig()
+def test_a_capture_that_keeps_failing_is_named(connect):
+    sim, phone = connect()
     sim.change(failed_captures=1000)
     with pytest.raises(PhoneUnavailable, match=r"screenshot failed.*Capturing failed"):
         phone.look()
@@ -109,22 +109,22 @@ def test_a_capture_that_keeps_failing_is_named(rig):
 @pytest.mark.parametrize(
     "changes", [{"lacks": ("gzip",), "android": 8}, {"lacks": ("md5sum",)}, {"raw": False}], ids=str
 )
-def test_a_phone_that_lacks_a_quick_form_of_capture_is_seen(rig, changes):
-    sim, phone = rig("default", **changes)
+def test_a_phone_that_lacks_a_quick_form_of_capture_is_seen(connect, changes):
+    sim, phone = connect("default", **changes)
     phone.act(Tap(point=sim.point("search_bar")))
     assert frames.same(phone.look().image, sim.screenshot())
 
 
-def test_a_phone_is_kept_awake_and_woken_again(rig):
-    sim, phone = rig(screen_timeout=15)
+def test_a_phone_is_kept_awake_and_woken_again(connect):
+    sim, phone = connect(screen_timeout=15)
     assert sim.settings["system/screen_off_timeout"] == "1800000"
     sim.awake = False
     assert phone.look().image.getbbox() and sim.awake
 
 
 @pytest.mark.parametrize(("drop", "landed"), [("before", 0), ("after", 1)])
-def test_a_touch_that_may_have_landed_is_not_sent_again(rig, drop, landed):
-    sim, phone = rig("new-port", "results", drop=drop)
+def test_a_touch_that_may_have_landed_is_not_sent_again(connect, drop, landed):
+    sim, phone = connect("new-port", "results", drop=drop)
     old = phone.serial
     with pytest.raises(ActionUnsure, match="may or may not"):
         phone.act(Tap(point=sim.point("add", "Sea Salt Coffee")))
@@ -133,8 +133,8 @@ def test_a_touch_that_may_have_landed_is_not_sent_again(rig, drop, landed):
     assert phone.serial == sim.link.address != old
 
 
-def test_a_touch_that_cannot_have_landed_waits_for_the_link(rig):
-    sim, phone = rig()
+def test_a_touch_that_cannot_have_landed_waits_for_the_link(connect):
+    sim, phone = connect()
     sim.link.drop(0.5)
     phone.act(Tap(point=EDGE))
     assert len(sim.touches) == 1
@@ -166,12 +166,12 @@ def test_other_systems_are_refused(kind):
         Phone.find(load_settings(device_type=kind))
 
 
-def test_a_server_or_a_command_that_hangs_meets_its_deadline(rig):
+def test_a_server_or_a_command_that_hangs_meets_its_deadline(connect):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         server = Server(load_settings(adb_port=mute.getsockname()[1]))
         with pytest.raises(PhoneUnavailable, match="does not answer"):
             server.ask("devices", 0.1)
-    trickle = rig()[1].link.open("shell:while true; do echo more; done")
+    trickle = connect()[1].link.open("shell:while true; do echo more; done")
     with pytest.raises(TimeoutError):
         list(drain(trickle, 0.5))
 

@@ -2,12 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
 from phone_agent.core.person import Callbacks
 from phone_agent.sandbox import PROFILES, Adbd, Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint, image_of
 from tests.adb.real_adb import real_adb
+
+pytestmark = pytest.mark.slow
 
 TIMED = {"usb", "wifi", "old", "demo"}  # scripts/benchmark.py and the demo's test run these
 UNUSABLE = {
@@ -28,9 +32,7 @@ def order_coffee(sim, port, fix=None):
         return True
 
     with Endpoint(Solver(task)) as endpoint:
-        settings = load_settings(
-            adb_port=port, base_url=endpoint.url, confirm="never", memory=False, lang="en"
-        )
+        settings = load_settings(adb_port=port, base_url=endpoint.url, memory=False, lang="en")
         outcome = Agent(settings, person=Callbacks(take_over=take_over)).execute(task.goal)
     if fix:
         return [] if outcome.exit_code == 3 and fix in outcome.message else [outcome.message]

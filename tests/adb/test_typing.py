@@ -83,8 +83,8 @@ def test_the_helper_is_not_started_where_it_is_not_needed(chat, text, changes):
 @pytest.mark.parametrize(
     ("changes", "dumps"), [({}, False), ({"pinyin": True}, True), ({"select_all": False}, True)]
 )
-def test_a_line_of_ascii_is_read_back_only_if_the_cursor_is_amiss(rig, changes, dumps):
-    sim, phone = rig(**changes)
+def test_a_line_of_ascii_is_read_back_only_if_the_cursor_is_amiss(connect, changes, dumps):
+    sim, phone = connect(**changes)
     phone.act(Tap(point=sim.point("search_bar")))
     (field := sim.food.fields["search"]).set("old")
     field.after_caret = 3
@@ -129,8 +129,8 @@ def test_where_no_way_works_the_step_to_take_is_named(chat, changes):
 
 
 @pytest.mark.parametrize("text", ["tea", "茶"])
-def test_typing_with_no_field_is_told_to_the_model(rig, text):
-    _, phone = rig()
+def test_typing_with_no_field_is_told_to_the_model(connect, text):
+    _, phone = connect()
     with pytest.raises(ActionFailed, match="Tap the field first"):
         phone.act(Type(text=text))
 

@@ -3,14 +3,15 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 
 import pytest
 
 from phone_agent.actions import Finish, Launch, TakeOver, Tap
 from phone_agent.core.protocols import Decision
-from phone_agent.sandbox.endpoint import Slow, text_of
+from phone_agent.sandbox.endpoint import text_of
 from tests.support import COMMAND, ROOT, environment, run_cli
+
+pytestmark = pytest.mark.slow
 
 OPEN = Decision(action=Launch(app="Settings"), thinking="First the app.")
 
@@ -49,7 +50,7 @@ def test_a_gbk_console_survives_emoji(rig):
 @pytest.mark.parametrize(("answer", "code", "taps"), [("Y\r\n", 0, 1), ("\n", 5, 0), ("", 5, 0)])
 def test_a_sensitive_tap_asks_in_the_terminal(rig, answer, code, taps):
     rig.model([Tap(point=(500, 700), warning="It costs 18 yuan"), Finish()])
-    done = run_cli("--confirm", "risky", "Buy it", input=answer)
+    done = run_cli("Buy it", input=answer)
     assert (done.returncode, len(rig.phone.touches)) == (code, taps)
     assert "It costs 18 yuan" in done.stderr
     assert bool(done.stdout) == (code == 0)
@@ -69,11 +70,12 @@ def test_with_no_task_it_asks_for_tasks_each_with_a_fresh_history(rig):
 
 @pytest.mark.skipif(os.name == "nt", reason="a Ctrl-C cannot be sent to one process alone")
 def test_no_action_follows_a_ctrl_c(rig):
-    asked = threading.Event()
-    rig.model(lambda request: asked.set() or Slow(Tap(point=(500, 700)), 2))
-    with subprocess.Popen([*COMMAND, "--json", "Tap"], stdout=subprocess.PIPE) as process:
-        assert asked.wait(120)
+    def interrupt_and_reply(request):
         process.send_signal(signal.SIGINT)
+        return Tap(point=(500, 700))
+
+    rig.model(interrupt_and_reply)
+    with subprocess.Popen([*COMMAND, "--json", "Tap"], stdout=subprocess.PIPE) as process:
         assert json.loads(process.communicate()[0])["status"] == "interrupted"
     assert (process.returncode, rig.phone.touches) == (130, [])
 

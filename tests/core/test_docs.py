@@ -14,6 +14,8 @@ from phone_agent.cli.app import app, with_defaults
 from phone_agent.sandbox.endpoint import text_of
 from tests.support import ROOT, environment
 
+pytestmark = pytest.mark.slow
+
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 

@@ -11,6 +11,7 @@ from phone_agent.sandbox.endpoint import Slow, text_of
 DONE = Finish(message="ok")
 
 
+@pytest.mark.slow
 def test_the_coffee_task_passes_its_three_traps(rig):
     task, records = start_task("coffee", rig.phone), []
     model = rig.model(Solver(task))
@@ -27,7 +28,7 @@ def test_the_coffee_task_passes_its_three_traps(rig):
 def test_the_gate_has_stopped_looking_when_a_run_returns(rig):
     rig.phone.change(capture=0.4)
     rig.model([Slow(DONE, 1.7)])
-    assert rig.agent(confirm="risky").execute("Nothing").ok
+    assert rig.agent().execute("Nothing").ok
     stacks = map(traceback.extract_stack, sys._current_frames().values())
     assert "_keep" not in {frame.name for stack in stacks for frame in stack}
 
@@ -50,14 +51,14 @@ def test_a_model_that_gives_up_is_exit_1(rig):
 )
 def test_with_nobody_there_nothing_is_touched(rig, action):
     rig.model([action, DONE])
-    assert rig.agent(confirm="risky").execute("Buy it").exit_code == 5
+    assert rig.agent().execute("Buy it").exit_code == 5
     assert rig.phone.touches == []
 
 
 @pytest.mark.parametrize("answer", ["n", "y", object(), None])
 def test_only_true_is_a_yes(rig, answer):
     rig.model([Tap(point=(500, 500), warning="It pays"), DONE])
-    agent = rig.agent(Callbacks(confirm=lambda question: answer), confirm="risky")
+    agent = rig.agent(Callbacks(confirm=lambda question: answer))
     assert (agent.execute("Buy it").exit_code, rig.phone.touches) == (5, [])
 
 

@@ -12,10 +12,12 @@ from phone_agent.sandbox import Solver, start_task
 from phone_agent.sandbox.endpoint import Slow
 from tests.support import COMMAND, environment
 
+pytestmark = pytest.mark.slow
+
 
 def with_client(work, **options):
     async def connect():
-        env = environment({"PHONE_AGENT_CONFIRM": "risky"})
+        env = environment()
         server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=env)
         async with Client(server, **options) as client:
             return await work(client)
@@ -113,7 +115,7 @@ def test_a_flow_cannot_grant_consent_over_mcp(rig, tmp_path):
     flow.write_text("grant: [Pay now]\nsteps:\n  - tap: {id: pay}\n")
     result = with_client(lambda client: client.call_tool("replay_flow", {"path": str(flow)}))
     assert (result.structured_content["status"], rig.phone.payments) == ("needs_person", [])
-    assert rig.agent(confirm="risky").replay(flow).ok
+    assert rig.agent().replay(flow).ok
     assert len(rig.phone.payments) == 1
 
 

@@ -1,7 +1,6 @@
 """Scripts as Open-AutoGLM's users write them."""
 
 import importlib
-import os
 import subprocess
 import sys
 
@@ -15,12 +14,13 @@ from phone_agent.model import ModelConfig
 from phone_agent.sandbox.endpoint import Fault, text_of
 from tests.support import ROOT, environment
 
+pytestmark = pytest.mark.slow
+
 OPEN = Decision(action=Launch(app="Settings"), thinking="First the app.")
 
 
 def make(rig, script, *callbacks, **config):
     model = rig.model(script)
-    os.environ.pop("PHONE_AGENT_CONFIRM")
     agent_config = AgentConfig(**{"verbose": False} | config)
     return model, PhoneAgent(ModelConfig(model.url), agent_config, *callbacks)
 

@@ -11,6 +11,8 @@ from phone_agent.runs.report import write_report
 from phone_agent.runs.store import find_run
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</title></script><img src=x onerror=document.title='broken'><b>{{ 7 * 7 }}"
 
 

@@ -14,6 +14,8 @@ from phone_agent.sandbox import Solver, start_task
 from phone_agent.sandbox.endpoint import text_of
 from tests.support import ROOT, run_cli
 
+pytestmark = pytest.mark.slow
+
 # Dies with no clean-up at the first record of a kind: before the journal has it, or just after.
 DYING = """
 import os, sys

@@ -13,6 +13,8 @@ from phone_agent.perception import ocr
 from phone_agent.sandbox.endpoint import Fault, image_of
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 SECRET, KEY = "tulip-42-Rain", "sk-0123456789abcdef"
 
 

@@ -17,6 +17,8 @@ from phone_agent.sandbox.endpoint import Endpoint
 from tests.replay.drawing import shelf
 from tests.support import ROOT, environment, run_cli
 
+pytestmark = pytest.mark.slow
+
 SANDBOX = ("--sandbox", "--lang", "en")
 SECRET = {"PHONE_AGENT_SECRET_WORD": "marzipan"}
 

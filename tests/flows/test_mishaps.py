@@ -11,10 +11,9 @@ from phone_agent.flows.replay import recording
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.records import Notice
 from phone_agent.sandbox.endpoint import Endpoint
-from tests.flows.test_runner import rig  # noqa: F401
 from tests.replay.drawing import Page, shelf
 
-# ruff: noqa: F811  the fixture
+pytestmark = pytest.mark.slow
 
 
 def recorded(task):
@@ -79,13 +78,13 @@ def test_two_writers_leave_a_whole_recording(tmp_path):
 @pytest.mark.parametrize("reads", [{}, {"code": "The code"}])
 def test_a_failed_do_step_resumes_where_it_was_and_does_not_heal(rig, reads):
     with Endpoint([Tap(point=rig.phone.point("add", "Americano")), Finish()]) as model:
-        assert rig.run("- do: Add one\n  timeout: 0", base_url=model.url, confirm="never").ok
+        assert rig.run("- do: Add one\n  timeout: 0", base_url=model.url).ok
     rig.food.cart.clear()
     stored = recording.load(folder := recording.place(Path("a.recordings"), "Add one"))
     stored.last, stored.moves[0].reads = shelf().scene(), reads
     recording.save(stored, folder)
     with Endpoint([{"code": "7"}, Finish()]) as model:
-        agent = rig.agent(base_url=model.url, confirm="never")
+        agent = rig.agent(base_url=model.url)
         assert agent.replay("a.flow.yaml", heal=False).status is Status.FAILED
         assert agent.resume().status is Status.FAILED
     assert len(model.requests) == len(reads)

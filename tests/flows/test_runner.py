@@ -6,45 +6,13 @@ from pathlib import Path
 import pytest
 
 from phone_agent.actions import Finish, Press
-from phone_agent.agent import Agent
-from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Status
 from phone_agent.core.person import Callbacks
 from phone_agent.records import Decided, FlowStep, Intent, Result
-from phone_agent.sandbox import Sandbox, SimPhone
 from phone_agent.sandbox.endpoint import Endpoint, text_of
 from tests.support import ROOT
 
-
-class Rig:
-    def __init__(self, box):
-        self.box, self.phone, self.food, self.records = box, box.phone, box.phone.food, []
-        self.phone.open(self.food.package)
-
-    def agent(self, listener=lambda record: None, person=None, **settings):
-        settings = load_settings(adb_port=self.box.port, lang="en", memory=False, **settings)
-        listeners = [self.records.append, listener]
-        return Agent(settings, listeners=listeners, person=person, catch_interrupt=True)
-
-    def run(self, text, params=None, **more):
-        Path("a.flow.yaml").write_text(text, encoding="utf-8")
-        return self.agent(**more).replay("a.flow.yaml", params)
-
-    def states(self):
-        steps = (record for record in self.records if isinstance(record, FlowStep))
-        return [step.state for step in steps if step.state != "started"]
-
-    def at_checkout(self):
-        self.food.logged_in = True
-        self.food.add("Mocha")
-        self.food.check_out()
-
-
-@pytest.fixture
-def rig(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with Sandbox(SimPhone("instant")) as box:
-        yield Rig(box)
+pytestmark = pytest.mark.slow
 
 
 def test_the_login_example_logs_in_and_stores_no_secret(rig, home, monkeypatch):

@@ -1,4 +1,3 @@
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import pytest
@@ -8,7 +7,7 @@ from phone_agent.actions import Tap
 from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
 from phone_agent.engine.session import Session
-from phone_agent.sandbox import Sandbox, SimPhone, languages
+from phone_agent.sandbox import SimPhone, languages
 
 
 @dataclass
@@ -46,20 +45,16 @@ class Scene:
 
 
 @pytest.fixture
-def stage(monkeypatch):
-    with ExitStack() as stack:
+def stage(bare_rig, resources):
+    def stage(tree="hidden", lang="en", **flags):
+        if lang not in languages():
+            pytest.skip("no Chinese font")
+        scene = Scene(bare_rig.attach(SimPhone("instant", lang=lang, tree=tree)).phone)
+        scene.phone.open(scene.phone.food.package)
+        settings, person = load_settings(lang=lang, **flags), Callbacks(scene.confirm)
+        scene.session = Session(settings, "test", mode="client", person=person)
+        resources.callback(scene.session.close, KeyboardInterrupt())
+        scene.session.open()
+        return scene
 
-        def stage(tree="hidden", lang="en", **flags):
-            if lang not in languages():
-                pytest.skip("no Chinese font")
-            scene = Scene(SimPhone("instant", lang=lang, tree=tree))
-            for name, value in stack.enter_context(Sandbox(scene.phone)).env.items():
-                monkeypatch.setenv(name, value)
-            scene.phone.open(scene.phone.food.package)
-            settings, person = load_settings(lang=lang, **flags), Callbacks(scene.confirm)
-            scene.session = Session(settings, "test", mode="client", person=person)
-            stack.callback(scene.session.close, KeyboardInterrupt())
-            scene.session.open()
-            return scene
-
-        yield stage
+    return stage

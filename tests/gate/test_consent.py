@@ -23,6 +23,8 @@ from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.moves import Moves
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 
 def paying(scene):
     return Moves(scene.phone).pay(scene.phone.food).action

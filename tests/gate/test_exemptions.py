@@ -10,6 +10,8 @@ from phone_agent.core.errors import Refused
 from phone_agent.core.person import Callbacks
 from phone_agent.guards.consent.gate import granted
 
+pytestmark = pytest.mark.slow
+
 
 def at_the_code(stage, form):
     scene = stage()

@@ -17,6 +17,8 @@ from phone_agent.perception import ocr
 from phone_agent.perception.view import ScreenView
 from tests.support import ROOT, environment
 
+pytestmark = pytest.mark.slow
+
 
 class Sketch:
     """A screen of 400 by 800 dp."""

@@ -169,6 +169,7 @@ sys.exit("The dream makes more changes than there are copies.")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 def test_killed_before_each_change_to_a_file(live, home, tmp_path, git):
     live("Order a coffee", asked=("Ice?", "less ice"), days_ago=40)

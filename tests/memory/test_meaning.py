@@ -10,6 +10,8 @@ from phone_agent.memory import Memory, edit
 from phone_agent.memory.recall import Finder
 from phone_agent.memory.store import Store
 
+pytestmark = pytest.mark.slow
+
 COFFEE = "我喝咖啡喜欢少冰"
 
 

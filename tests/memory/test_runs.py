@@ -16,22 +16,20 @@ from phone_agent.memory import Memory, edit
 from phone_agent.memory.dream import dream
 from phone_agent.records import Notice
 from phone_agent.runs.report import write_report
-from phone_agent.sandbox import Sandbox, SimPhone
 from phone_agent.sandbox.endpoint import Endpoint, text_of
 from tests.support import COMMAND, environment, run_cli
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
-def box(monkeypatch):
-    with Sandbox(SimPhone("instant", lang="en")) as box:
-        for name, value in (box.env | {"PHONE_AGENT_LANG": "en"}).items():
-            monkeypatch.setenv(name, value)
-        yield box
+def box(rig):
+    return rig.box
 
 
-def run(task, script, *, answer=None, listeners=(), confirm="never", **flags):
+def run(task, script, *, answer=None, listeners=(), **flags):
     with Endpoint(script) as endpoint:
-        settings = load_settings(base_url=endpoint.url, confirm=confirm, **flags)
+        settings = load_settings(base_url=endpoint.url, **flags)
         person = Callbacks(choose=lambda question: answer)
         outcome = Agent(settings, person=person, listeners=listeners).execute(task)
     return outcome, [text_of(body) for body in endpoint.requests]
@@ -78,7 +76,7 @@ def test_no_memory_loosens_the_gate(box, settings):
     phone.open(phone.food.package)
     phone.food.add("Sea Salt Coffee")
     phone.food.check_out()
-    outcome, requests = run("Pay for the coffee", [Tap(point=phone.point("pay"))], confirm="risky")
+    outcome, requests = run("Pay for the coffee", [Tap(point=phone.point("pay"))])
     assert "approved" in requests[0]
     assert outcome.status is Status.NEEDS_PERSON and phone.payments == []
 

@@ -142,6 +142,7 @@ for n in range(3):
 """
 
 
+@pytest.mark.slow
 def test_eight_writers_lose_nothing(pages, git):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, str(me)]) for me in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8

@@ -1,4 +1,4 @@
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -30,12 +30,6 @@ class Run:
 
     def of(self, kind):
         return [record for record in self.records if record.kind == kind]
-
-
-@pytest.fixture
-def resources():
-    with ExitStack() as stack:
-        yield stack
 
 
 @pytest.fixture

@@ -84,11 +84,9 @@ def test_ctrl_c_ends_a_stream_or_a_wait(start, reply):
         else:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     run = start(script)
     with pytest.raises(KeyboardInterrupt):
         run.step()
-    signal.signal(signal.SIGINT, before)
     assert len(run.requests) == 1
 
 
@@ -271,6 +269,7 @@ def test_the_fallback_takes_over_and_stays(start, serve, dead_url):
         start([Fault(401)], fallback_base_url=spare.url).step()
 
 
+@pytest.mark.slow
 def test_nothing_heavy_loads_until_a_model_is_used():
     code = (
         "import sys; from phone_agent.model.models import Models, Settings;"

@@ -12,17 +12,16 @@ from phone_agent.model.dialects import DIALECTS
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
-def phone(monkeypatch):
-    with Sandbox(SimPhone("instant", lang="en")) as box:
-        for name, value in box.env.items():
-            monkeypatch.setenv(name, value)
-        yield box.phone
+def phone(rig):
+    return rig.phone
 
 
 def execute(endpoint, task, **settings):
-    settings = load_settings(base_url=endpoint.url, confirm="never", memory=False, **settings)
+    settings = load_settings(base_url=endpoint.url, memory=False, **settings)
     return Agent(settings).execute(task)
 
 
@@ -30,7 +29,10 @@ def order_coffee(dialect):
     with Sandbox(SimPhone("instant", lang="en")) as box:
         task = start_task("coffee", box.phone)
         with Endpoint(Solver(task), dialect) as endpoint:
-            outcome = execute(endpoint, task.goal, dialect=dialect, adb_port=box.port)
+            # The gate is off: it would read the same screens again for each dialect.
+            outcome = execute(
+                endpoint, task.goal, dialect=dialect, adb_port=box.port, confirm="never"
+            )
     assert outcome.ok, (dialect, outcome.message)
     assert outcome.usage_by_purpose["act"].calls == outcome.steps, dialect
     return box.phone.food.cart

@@ -1,13 +1,11 @@
 import re
 from collections import defaultdict
-from contextlib import ExitStack
 
 import pytest
 
-from phone_agent.agent import Agent
-from phone_agent.config.settings import load_settings
-from phone_agent.sandbox import Sandbox, SimPhone
-from phone_agent.sandbox.endpoint import Endpoint, text_of
+from phone_agent.sandbox import SimPhone
+from phone_agent.sandbox.endpoint import text_of
+from tests.harness import Rig
 
 OPENINGS = {
     "plan": "You plan the work|为一个操作安卓手机的执行者做规划",
@@ -18,13 +16,14 @@ OPENINGS = {
 }
 
 
-class Stage:
-    """A built-in phone, and a model with a script for each purpose: a list, or text -> reply."""
+class Stage(Rig):
+    """A rig whose model has a script for each purpose: a list, or text -> reply."""
 
-    def __init__(self, stack):
-        self.box = stack.enter_context(Sandbox(SimPhone("instant", lang="en", tree="shown")))
-        self.endpoint = stack.enter_context(Endpoint(self.reply))
-        self.phone, self.records = self.box.phone, []
+    def __init__(self, resources, monkeypatch):
+        super().__init__(resources, monkeypatch)
+        self.set(lang="en")
+        self.attach(SimPhone("instant", lang="en", tree="shown"))
+        self.endpoint = self.model(self.reply)
         self.script = {"answer": lambda text: {"answer": "Finished."}}
         self.asked = defaultdict(list)
 
@@ -36,21 +35,10 @@ class Stage:
         return script(text) if callable(script) else script.pop(0)
 
     def agent(self, *listeners, **settings):
-        usual = {"lang": "en", "confirm": "never", "memory": False, "plan": True}
-        place = {"base_url": self.endpoint.url, "adb_port": self.box.port}
-        settings = load_settings(**usual | place | settings)
-        return Agent(settings, listeners=[*listeners, self.records.append], catch_interrupt=True)
-
-    def kinds(self, kind):
-        return [record for record in self.records if record.kind == kind]
-
-    @property
-    def env(self):
-        own = {"BASE_URL": self.endpoint.url, "LANG": "en", "CONFIRM": "never"}
-        return self.box.env | {f"PHONE_AGENT_{name}": value for name, value in own.items()}
+        usual = {"memory": False, "plan": True}
+        return super().agent(listeners=listeners, catch_interrupt=True, **usual | settings)
 
 
 @pytest.fixture
-def stage():
-    with ExitStack() as stack:
-        yield Stage(stack)
+def stage(home, monkeypatch, resources):
+    return Stage(resources, monkeypatch)

@@ -13,6 +13,8 @@ from phone_agent.sandbox import start_task
 from phone_agent.sandbox.moves import Moves
 from tests.support import COMMAND, environment, run_cli
 
+pytestmark = pytest.mark.slow
+
 HEADSET = "Aria Headset"
 MARKUP = "<img src=x>[red]\x1b[2J"
 
@@ -87,7 +89,7 @@ def test_a_killed_plan_resumes_without_redoing_a_finished_subtask(stage, task):
 
     stage.script["act"] = kill_in_the_second_shop
     command = [*COMMAND, "--plan", task.goal]
-    with subprocess.Popen(command, env=environment(stage.env), stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE) as process:
         shown = process.communicate(timeout=240)[1].decode()
     assert process.returncode
     assert not stage.phone.messages.sent
@@ -97,7 +99,7 @@ def test_a_killed_plan_resumes_without_redoing_a_finished_subtask(stage, task):
 
     stage.script["act"] = act
     stage.asked.clear()
-    resumed = run_cli("resume", "--json", env=stage.env)
+    resumed = run_cli("resume", "--json")
     assert resumed.returncode == 0, resumed.stderr
     assert task.passed(json.loads(resumed.stdout)["message"])
     assert not any("App: Taobao" in text for text in stage.asked["act"])

@@ -9,6 +9,8 @@ from phone_agent.core.errors import Status
 from phone_agent.planning import Subtask
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 DONE, GAVE_UP = Finish(message="Done"), Finish(message="No such page", success=False)
 FAILED = {"worked": False, "progress": 0, "reason": "The page is missing"}
 MET = {"worked": True, "progress": 100, "goal_met": True}
@@ -214,7 +216,7 @@ def test_a_plan_is_edited_in_the_terminal(stage):
     stage.script |= {"plan": always(plan("One", "Two", "Three")), "act": always(DONE)}
     stage.script["reflect"] = [worked(20), worked(40), worked(60), MET]
     typed = ["9", "-1", "1", "Mine", "It beeps", "+", "Last", "", "+1", "First", "", "", ""]
-    result = run_cli("--edit-plan", "A goal", env=stage.env, input="\n".join(typed))
+    result = run_cli("--edit-plan", "A goal", input="\n".join(typed))
     assert result.returncode == 0, result.stderr
     ticked = [line for line in result.stderr.splitlines() if line.startswith("[x]")]
     assert ticked == ["[x] 1. First", "[x] 2. Mine", "[x] 3. Three (Settings)", "[x] 4. Last"]

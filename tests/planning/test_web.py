@@ -167,6 +167,7 @@ def test_a_proxy_is_given_the_checked_address_and_no_proxy_goes_by_name(serve, m
     assert [request.path for request in site.seen] == ["/c"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
 def test_tls_through_a_proxy_checks_the_certificate_against_the_name(serve, monkeypatch, tmp_path):
     make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=shop"

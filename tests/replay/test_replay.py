@@ -18,13 +18,15 @@ from phone_agent.sandbox.moves import Moves
 from phone_agent.sandbox.task import Task
 from scripts import replay_sweep
 
+pytestmark = pytest.mark.slow
+
 COFFEE = "Sea Salt Coffee"
 
 
 def on(phone, work, script=None, person=None, **settings):
     """Do some work with an agent. With no script, the endpoint has no reply to give."""
     with Sandbox(phone) as box, Endpoint(script or []) as endpoint:
-        given = {"confirm": "never", "lang": "en", "memory": False, **settings}
+        given = {"lang": "en", "memory": False, **settings}
         given |= {"adb_port": box.port, "base_url": endpoint.url}
         return work(Agent(load_settings(**given), person=person))
 
@@ -99,16 +101,16 @@ def test_a_recorded_yes_is_not_a_standing_yes_and_the_run_resumes(tmp_path):
         return start_task("delete-chat", fresh())
 
     yes = Callbacks(confirm=lambda question: True)
-    flow = save(deleting(), tmp_path / "a.flow.yaml", person=yes, confirm="risky")
+    flow = save(deleting(), tmp_path / "a.flow.yaml", person=yes)
     task = deleting()
-    assert replay(task.phone, flow, confirm="risky").status is Status.NEEDS_PERSON
+    assert replay(task.phone, flow).status is Status.NEEDS_PERSON
     assert not task.passed()
-    resumed = on(task.phone, lambda agent: agent.resume(), person=yes, confirm="risky")
+    resumed = on(task.phone, lambda agent: agent.resume(), person=yes)
     assert (resumed.status, resumed.usage.calls, task.faults()) == (Status.DONE, 0, [])
 
     flow.write_text(flow.read_text(encoding="utf-8") + "grant: Delete\n", encoding="utf-8")
     task = deleting()
-    assert (replay(task.phone, flow, confirm="risky").status, task.faults()) == (Status.DONE, [])
+    assert (replay(task.phone, flow).status, task.faults()) == (Status.DONE, [])
 
 
 def test_a_code_is_read_again_and_a_secret_is_not_stored(tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ from phone_agent.flows.replay.target import Target
 from scripts import replay_screens
 from tests.replay.drawing import BOOKS, OTHER_BOOKS, Page, shelf
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     "page",

@@ -10,6 +10,8 @@ from phone_agent.sandbox.endpoint import Endpoint, Fault
 from phone_agent.sandbox.scoring import Exam, choose_trials
 from tests.support import run_cli
 
+pytestmark = pytest.mark.slow
+
 
 def scores(reply, *tasks, **settings):
     with Endpoint(lambda body: reply) as endpoint:

@@ -47,6 +47,7 @@ def test_lines_run_as_in_a_posix_shell(line, output, status):
     assert run(line)[:2] == (output, status)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("dash"), reason="needs a POSIX shell to compare with")
 @pytest.mark.parametrize(("line", "output", "status"), LINES)
 def test_a_real_shell_agrees_with_those_lines(line, output, status):

@@ -5,6 +5,8 @@ import pytest
 from phone_agent.sandbox import PAY_FORMS, TASKS, SimPhone, Solver, languages, start_task
 from phone_agent.sandbox.shell.inputs import press
 
+pytestmark = pytest.mark.slow
+
 
 def apply(phone, action):
     def pixel(point):

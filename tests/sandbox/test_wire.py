@@ -75,6 +75,7 @@ def adb(tmp_path):
         yield program
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell_v2", [True, False])
 def test_the_real_adb_server_attaches_it(adb, tmp_path, shell_v2):
     with Adbd(phone := SimPhone(shell_v2=shell_v2)) as daemon:
@@ -90,6 +91,7 @@ def test_the_real_adb_server_attaches_it(adb, tmp_path, shell_v2):
         assert phone.files["/sdcard/file"] == (tmp_path / "down").read_bytes() == data
 
 
+@pytest.mark.slow
 def test_the_real_adb_client_talks_to_the_built_in_server(adb):
     with Sandbox() as box:
         assert box.phone.serial in adb("devices", "-l", port=box.port).stdout.decode()
