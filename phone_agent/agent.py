@@ -1,19 +1,20 @@
 """The Python entry point."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phone_agent.actions import Finish
 from phone_agent.config.settings import Settings, load_settings
-from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.errors import BadInput
 from phone_agent.core.lazy import exports
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Person
-from phone_agent.engine.session import Session
-from phone_agent.memory import Memory
-from phone_agent.records import Listener, Notice
+from phone_agent.engine.session import Session, run_session
+from phone_agent.engine.spec import RunSpec
+from phone_agent.guards.secrets import Secrets
+from phone_agent.records import Listener, Mode, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
 if TYPE_CHECKING:
@@ -56,33 +57,26 @@ class Agent:
         planned = bool(self.settings.plan or tools or edit) if plan is None else plan
         if planned and save:
             raise BadInput("A planned task cannot be saved as a flow. Save each of its parts.")
-        options = {"edit": bool(edit), "save": bool(save)}
-        session = self.session(task, mode="plan" if planned else "task", options=options)
+        options: dict[str, Any] = {"edit": bool(edit), "save": bool(save)}
         if schema is not None:
             from phone_agent.planning.schema import json_schema
 
-            session.options["schema"] = json_schema(schema)
+            options["schema"] = json_schema(schema)
+        spec = self._spec(self.settings, task, "plan" if planned else "task", options)
+        work = partial(_do, schema=schema, tools=tools, edit=edit)
         if not save:
-            return self._run(session, lambda session: _do(session, schema, tools, edit))
+            return self._run(spec, work)
 
-        from phone_agent.flows.replay import Recorder
+        from phone_agent.flows.replay.recorder import Recorder
 
-        recorder = Recorder(session, Path(save))
-
-        def do_and_save(session: Session) -> Answer:
-            answer = _do(session, schema, tools, edit)
-            if answer.status is Status.DONE:
-                recorder.save()
-            return answer
-
-        return self._run(session, do_and_save)
+        return self._run(spec, partial(Recorder(Path(save)).record, work))
 
     def replay(
         self, flow: File, params: Mapping[str, str] | None = None, *, heal: bool = True
     ) -> Outcome:
         """Run a flow file. Where its recording is lost, the model takes over if `heal` is set."""
         options = {"flow": str(Path(flow).absolute()), "params": dict(params or {}), "heal": heal}
-        return self._replay(options)
+        return self._replay(self.settings, options)
 
     def resume(
         self,
@@ -108,41 +102,40 @@ class Agent:
         given = self.settings.model_dump(exclude_unset=True)
         settings = load_settings(**run.settings_over(given) | changes)
         if started.mode == "flow":
-            return self._replay(options, settings=settings, resumed=run)
-        session = self.session(
-            started.task, settings=settings, mode=started.mode, options=options, resumed=run
-        )
-        if options.get("save"):
-            session.emit(Notice(text="No flow will be saved: that takes an unbroken run."))
+            return self._replay(settings, options, run)
         shape, editor = schema or options.get("schema"), edit if options.get("edit") else None
-        return self._run(session, lambda session: _do(session, shape, tools, editor))
 
-    def session(self, task: str, *, settings: Settings | None = None, **more: Any) -> Session:
-        """A session, not yet open, with this agent's person, listeners and memory."""
-        settings = settings or self.settings
-        session = Session(settings, task, person=self.person, listeners=self.listeners, **more)
-        if settings.memory:
-            memory = Memory(settings, session.emit)
-            session.recall = memory.recall
-            session.listeners.append(memory)
-            if not session.resumed and (handoff := memory.handoff()):
-                session.emit(Notice(text=handoff))
-        return session
+        def go_on(session: Session) -> Answer:
+            if options.get("save"):
+                session.emit(Notice(text="No flow will be saved: that takes an unbroken run."))
+            return _do(session, shape, tools, editor)
 
-    def _replay(self, options: dict[str, Any], **more: Any) -> Outcome:
+        return self._run(self._spec(settings, started.task, started.mode, options, run), go_on)
+
+    def _replay(
+        self, settings: Settings, options: dict[str, Any], resumed: StoredRun | None = None
+    ) -> Outcome:
         from phone_agent.flows.format.flow import load_flow
         from phone_agent.flows.runner.runner import prepare, run_flow
 
         flow, params = load_flow(Path(options["flow"])), options["params"]
-        session = self.session(flow.title_with(params), mode="flow", options=options, **more)
-        prepare(flow, params, session.secrets)
-        return self._run(session, lambda _: run_flow(session, flow, params, heal=options["heal"]))
+        prepare(flow, params, Secrets(settings))
+        spec = self._spec(settings, flow.title_with(params), "flow", options, resumed)
+        return self._run(spec, partial(run_flow, flow=flow, params=params, heal=options["heal"]))
 
-    def _run(self, session: Session, work: Callable[[Session], Answer | Finish]) -> Outcome:
-        outcome = session.run(work)
-        if isinstance(session.end, KeyboardInterrupt) and not self.catch_interrupt:
-            raise session.end
-        return outcome
+    def _spec(
+        self,
+        settings: Settings,
+        task: str,
+        mode: Mode,
+        options: dict[str, Any],
+        resumed: StoredRun | None = None,
+    ) -> RunSpec:
+        person, listeners = self.person, self.listeners
+        return RunSpec(settings, task, mode, options, person, listeners, settings.memory, resumed)
+
+    def _run(self, spec: RunSpec, work: Callable[[Session], Answer]) -> Outcome:
+        return run_session(spec, work, catch_interrupt=self.catch_interrupt)
 
 
 def _do(

@@ -38,6 +38,8 @@ from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import pixel
 from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
+from phone_agent.engine.session import Session
+from phone_agent.engine.spec import RunSpec
 from phone_agent.model.dialects import DIALECTS
 from phone_agent.records import Decided, Intent, Looked, Record, Result
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
@@ -264,11 +266,10 @@ def watch_memory() -> bool:
             sizes[record.step] = int(status.read_text("ascii").split()[1]) * 4096 / 2**20
 
     def run(settings: Settings) -> Counter[str]:
-        session = Agent(settings, listeners=[note]).session("Scroll")
-        session.open()
+        session = Session(RunSpec(settings, "Scroll", listeners=[note], memory=settings.memory))
         loop = session.loop("Scroll")
         loop.guards = loop.guards[1:]  # all but the one that would stop these circles
-        session.close(loop.run())
+        session.close(loop.run(session.models.decider()))
         return Counter()
 
     measure(Trial("instant", steps=MEMORY_STEPS), run, max_steps=MEMORY_STEPS + 1)

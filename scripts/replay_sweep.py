@@ -22,7 +22,8 @@ from typing import NamedTuple
 from phone_agent.actions import Finish
 from phone_agent.config.settings import load_settings
 from phone_agent.core.outcome import Outcome
-from phone_agent.engine.session import Session
+from phone_agent.engine.session import run_session
+from phone_agent.engine.spec import RunSpec
 from phone_agent.flows.replay import do, recording
 from phone_agent.records import Listener, Notice, Record
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, languages, start_task
@@ -129,9 +130,11 @@ def run(
         settings = load_settings(
             home=folder / "home", adb_port=box.port, base_url=endpoint.url, confirm="never"
         )
-        session = Session(settings, task.goal, mode="flow", listeners=[listener])
-        return session.run(
-            lambda _: do(session, task.goal, {}, folder, heal=True, mends=[], timeout=patience)
+        return run_session(
+            RunSpec(settings, task.goal, "flow", listeners=[listener]),
+            lambda session: do(
+                session, task.goal, {}, folder, heal=True, mends=[], timeout=patience
+            ),
         )
 
 

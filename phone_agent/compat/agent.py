@@ -2,14 +2,14 @@
 
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from phone_agent.actions import Finish
-from phone_agent.agent import Agent
 from phone_agent.compat.config import get_system_prompt, script_settings
 from phone_agent.compat.handler import as_dict
 from phone_agent.compat.model import ModelConfig
+from phone_agent.compat.person import person_of
 from phone_agent.core.errors import (
     Interrupted,
     ModelUnavailable,
@@ -19,16 +19,18 @@ from phone_agent.core.errors import (
     Stop,
 )
 from phone_agent.core.outcome import Outcome
-from phone_agent.core.person import Callbacks
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import Session
+from phone_agent.engine.spec import RunSpec
+from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Decided, Record
-from phone_agent.terminal.person import TerminalPerson
 from phone_agent.terminal.progress import Progress
 
 
 @dataclass
 class AgentConfig:
+    """Open-AutoGLM's settings for an agent."""
+
     max_steps: int = 100
     device_id: str | None = None
     lang: str = "cn"
@@ -43,6 +45,8 @@ class AgentConfig:
 
 @dataclass
 class StepResult:
+    """What `PhoneAgent.step` gives."""
+
     success: bool
     finished: bool
     action: dict[str, Any] | None
@@ -57,21 +61,21 @@ class PhoneAgent:
         self,
         model_config: ModelConfig | None = None,
         agent_config: AgentConfig | None = None,
-        confirmation_callback: Callable[[str], bool] | None = None,
+        confirmation_callback: Callable[[str], object] | None = None,
         takeover_callback: Callable[[str], object] | None = None,
     ) -> None:
         self.model_config = model_config or ModelConfig()
         self.agent_config = agent_config or AgentConfig()
         self._confirm, self._take_over = confirmation_callback, takeover_callback
-        self._task: _Task | None = None
+        self._task: _SteppedTask | None = None
 
     @property
     def context(self) -> list[dict[str, Any]]:
-        return list(self._task.decider.messages) if self._task else []
+        return list(self._task.run.decider.messages) if self._task and self._task.run else []
 
     @property
     def step_count(self) -> int:
-        return self._task.session.budget.steps if self._task else 0
+        return self._task.run.session.budget.steps if self._task and self._task.run else 0
 
     @property
     def outcome(self) -> Outcome | None:
@@ -79,7 +83,7 @@ class PhoneAgent:
 
     def reset(self) -> None:
         if self._task:
-            self._task.abandon()
+            self._abandon()
         self._task = None
 
     def run(self, task: str) -> str:
@@ -96,35 +100,44 @@ class PhoneAgent:
                 raise ValueError("The first step needs a task.")
             running = self._begin(task)
         result = running.step()
-        if not result.finished:
-            running.session.lock.release()
+        if running.run and not result.finished:
+            running.run.session.lock.release()
         return result
 
-    def _begin(self, task: str) -> "_Task":
+    def _begin(self, task: str) -> "_SteppedTask":
         self.reset()
-        config, terminal = self.agent_config, TerminalPerson(self.agent_config.lang)
-        person = Callbacks(terminal.confirm, terminal.take_over, terminal.choose)
-        if confirm := self._confirm:
-            person.confirm = lambda question: bool(confirm(question))
-        if callback := self._take_over:
-            person.take_over = lambda request: callback(request) is not False
+        config = self.agent_config
         chosen = {"device_id": config.device_id, "lang": config.lang, "max_steps": config.max_steps}
         settings = script_settings(**self.model_config.as_settings() | chosen)
-        agent = Agent(settings, person=person, listeners=[Progress()] if config.verbose else [])
         own = config.system_prompt if config.system_prompt != config._stock_prompt else None
-        self._task = _Task(agent.session(task, system_prompt=own))
-        self._task.abandon = weakref.finalize(self, self._task.abandon)
+        spec = RunSpec(
+            settings,
+            task,
+            person=person_of(config.lang, self._confirm, self._take_over),
+            listeners=[Progress()] if config.verbose else [],
+            memory=settings.memory,
+            system_prompt=own,
+        )
+        self._task = _SteppedTask(spec)
+        self._abandon = weakref.finalize(self, self._task.abandon)
         return self._task
 
 
-class _Task:
-    """A session that is driven a step at a time."""
+class _OpenRun(NamedTuple):
+    """What a task has once its first step has opened the phone."""
 
-    def __init__(self, session: Session) -> None:
-        self.session, self.decider = session, session.models.decider()
+    session: Session
+    loop: Loop
+    decider: ModelDecider
+
+
+class _SteppedTask:
+    """A run that a script drives a step at a time. The first step opens it."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self._spec = replace(spec, listeners=[*spec.listeners, self._hear])
+        self.run: _OpenRun | None = None
         self.outcome: Outcome | None = None
-        self.abandon: Callable[[], object] = lambda: self._end(Interrupted("The script moved on."))
-        self._loop: Loop | None = None
         self._last = StepResult(False, False, None, "")
 
     def step(self) -> StepResult:
@@ -139,13 +152,15 @@ class _Task:
                 raise
         return self._last
 
+    def abandon(self) -> None:
+        self._end(Interrupted("The script moved on."))
+
     def _advance(self, result: StepResult) -> None:
-        if not self._loop:
-            self.session.open()
-            self.session.listeners.append(self._hear)
-            self._loop = self.session.loop(self.session.task, self.decider)
-        self.session.lock.take()
-        step = self._loop.step()
+        if not self.run:
+            session = Session(self._spec)
+            self.run = _OpenRun(session, session.loop(session.task), session.models.decider())
+        self.run.session.lock.take()
+        step = self.run.loop.step(self.run.decider)
         result.success, result.finished = bool(step.ok), False
         result.message = step.feedback or None
         if step.ok and isinstance(step.action, Finish):
@@ -159,7 +174,8 @@ class _Task:
             self._last.thinking = record.decision.thinking
 
     def _end(self, end: Finish | BaseException) -> Outcome:
-        self.outcome = self.outcome or self.session.close(end)
+        if not self.outcome:
+            self.outcome = self.run.session.close(end) if self.run else Outcome.of(end)
         return self.outcome
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from phone_agent.actions import Action, Finish
 from phone_agent.compat.config import script_settings
 from phone_agent.core.errors import Refused, Stop
-from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision, Step
 from phone_agent.model.dialects.autoglm import AUTOGLM, as_dict, from_dict
 from phone_agent.model.dialects.reading import Unreadable
@@ -63,18 +62,14 @@ class ActionHandler:
         return ActionResult(bool(step.ok), False, step.feedback or None)
 
     def _perform(self, action: Action) -> Step:
+        from phone_agent.compat.person import person_of
         from phone_agent.engine.session import Session
-        from phone_agent.terminal.person import TerminalPerson
+        from phone_agent.engine.spec import RunSpec
 
         settings = script_settings(device_id=self.device_id)
-        terminal = TerminalPerson(settings.lang)
-        confirm = self.confirmation_callback or terminal.confirm
-        person = Callbacks(confirm, terminal.take_over, terminal.choose)
-        if callback := self.takeover_callback:
-            person.take_over = lambda request: callback(request) is not False
-        session = Session(settings, str(action), mode="client", person=person)
+        person = person_of(settings.lang, self.confirmation_callback, self.takeover_callback)
+        session = Session(RunSpec(settings, str(action), "client", person=person))
         try:
-            session.open()
             loop = session.loop(session.task)
             step = loop.perform(loop.observe(), Decision(action=action, source="client"))
         except BaseException as error:

@@ -4,6 +4,8 @@ from enum import Enum
 
 
 class Status(str, Enum):
+    """How a run ended. The order gives the exit codes."""
+
     DONE = "done"
     FAILED = "failed"
     BAD_INPUT = "bad_input"
@@ -18,9 +20,12 @@ class Status(str, Enum):
 
 
 class Stop(Exception):
-    """Ends the run. Anything may raise one; only the session turns it into an outcome."""
+    """Ends the run. Anything may raise one; only the session turns it into an outcome.
 
-    status: Status
+    Raised as it is, by a listener or a callback, it interrupts the run, which can be resumed.
+    """
+
+    status = Status.INTERRUPTED
 
 
 class Failed(Stop):
@@ -46,11 +51,11 @@ class Unavailable(Stop):
 
 
 class PhoneUnavailable(Unavailable):
-    pass
+    """The phone is absent, busy, or does not answer."""
 
 
 class ModelUnavailable(Unavailable):
-    pass
+    """The model's endpoint cannot be reached, or refuses the request."""
 
 
 class LimitReached(Stop):
@@ -60,10 +65,12 @@ class LimitReached(Stop):
 
 
 class OutOfSteps(LimitReached):
-    pass
+    """The model has taken as many steps as `max_steps` allows."""
 
 
 class NeedsPerson(Stop):
+    """The run cannot go on until somebody confirms, takes over or answers."""
+
     status = Status.NEEDS_PERSON
 
 
@@ -72,7 +79,7 @@ class Refused(NeedsPerson):
 
 
 class Interrupted(Stop):
-    status = Status.INTERRUPTED
+    """Whoever started the run has called it off."""
 
 
 class ActionFailed(Exception):

@@ -3,10 +3,12 @@
 from pydantic import BaseModel, JsonValue
 
 from phone_agent.actions import Finish
-from phone_agent.core.errors import Interrupted, Status, Stop
+from phone_agent.core.errors import Status, Stop
 
 
 class Usage(BaseModel):
+    """What some model calls took."""
+
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -45,14 +47,15 @@ class Answer(BaseModel):
             case Finish():
                 status = Status.DONE if end.success else Status.FAILED
                 return Answer(message=end.message, status=status)
-            case Stop():
-                return Answer(message=str(end), status=end.status)
-            case KeyboardInterrupt():
-                return Answer.of(Interrupted(str(end) or "Interrupted before the end."))
+            case Stop() | KeyboardInterrupt():
+                status = end.status if isinstance(end, Stop) else Status.INTERRUPTED
+                return Answer(message=str(end) or "Interrupted before the end.", status=status)
         return Answer(message=f"{type(end).__name__}: {end}", status=Status.FAILED)
 
 
 class Outcome(Answer):
+    """How a run ended, and what it took."""
+
     steps: int = 0
     seconds: float = 0.0
     """Not counting the time spent waiting for a person."""
@@ -62,6 +65,11 @@ class Outcome(Answer):
     """For a run that did not succeed: the last actions that were carried out."""
     run: str | None = None
     """The id for `report` and `resume`; None if the run never started."""
+
+    @staticmethod
+    def of(end: Answer | Finish | BaseException) -> "Outcome":
+        """The outcome of a run that never started."""
+        return Outcome(**dict(Answer.of(end)))
 
     @property
     def ok(self) -> bool:

@@ -13,6 +13,7 @@ from phone_agent.core.errors import ActionFailed, ActionUnsure
 from phone_agent.core.protocols import Decider, Decision, Guard, Observation, Step
 from phone_agent.core.screen import Screen
 from phone_agent.engine.executor import Executor
+from phone_agent.guards.limits import Budget
 from phone_agent.records import Decided, Intent, Listener, Looked, Notice, Recalled, Result
 
 Recall = Callable[[str, Screen | None], Sequence[str]]
@@ -21,33 +22,36 @@ Recall = Callable[[str, Screen | None], Sequence[str]]
 
 @dataclass
 class Loop:
+    """One task's steps. `observe` and `perform` are the only ways to look at or act on a phone."""
+
     task: str
     executor: Executor
-    decider: Decider
-    guards: Sequence[Guard]
-    recall: Recall
+    budget: Budget
     emit: Listener
     numbers: Iterator[int]
     """Step numbers, shared by all the loops of a run."""
+    guards: Sequence[Guard]
+    recall: Recall
     history: list[Step] = field(default_factory=list)
     grants: Sequence[str] = ()
     _notes: Sequence[str] = ()
 
-    def run(self) -> Finish:
+    def run(self, decider: Decider) -> Finish:
         """Take steps until the decider finishes. Every other end is a `Stop`."""
         while True:
-            step = self.step()
+            step = self.step(decider)
             if step.ok and isinstance(step.action, Finish):
                 return step.action
 
-    def step(self) -> Step:
+    def step(self, decider: Decider) -> Step:
         while True:
             seen = self.observe()
-            if decision := self.decider.decide(seen):
+            if decision := decider.decide(seen):
                 return self.perform(seen, decision)
 
     def observe(self, screen: Screen | None = None) -> Observation:
-        """The first half of a step. A caller that has just looked passes its screen."""
+        """The first half of a step. `screen` takes up a look that an earlier run made."""
+        self.budget.check_time()
         began = time.monotonic()
         screen = screen or self.executor.look()
         self.emit(Looked.at_screen(screen, time.monotonic() - began))

@@ -2,135 +2,129 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
-
-from pydantic import JsonValue
+from contextlib import ExitStack, closing
 
 from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
-from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
-from phone_agent.core.person import Callbacks, Person
-from phone_agent.core.protocols import Decider, Guard, Step
+from phone_agent.core.person import Callbacks
+from phone_agent.core.protocols import Guard, Observation, Step
+from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
+from phone_agent.engine.spec import RunSpec
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.consent.gate import Consent
 from phone_agent.guards.limits import Budget
 from phone_agent.guards.repetition import RepetitionGuard
 from phone_agent.guards.secrets import Secrets
 from phone_agent.guards.verify import Verify
+from phone_agent.memory import Memory
 from phone_agent.model.models import Models
 from phone_agent.perception.reader import ScreenText
-from phone_agent.records import Ended, Listener, Mode, Record, Started, Thinking
+from phone_agent.records import Ended, Notice, Record, Started
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.lock import PhoneLock
-from phone_agent.runs.store import StoredRun, history_of, kept_settings
+from phone_agent.runs.store import history_of, kept_settings
 
 LONGEST_TASK = 10_000
+End = Answer | Finish | BaseException
+"""What a run can end with."""
+
+
+def run_session(
+    spec: RunSpec, work: Callable[["Session"], Answer | Finish], *, catch_interrupt: bool = False
+) -> Outcome:
+    """Open a session, do the work and close it. A `Stop`, wherever raised, is the outcome.
+
+    Any other error is raised again once the run is stored, and so is a Ctrl-C unless it is caught.
+    """
+    session = None
+    try:
+        end: End = work(session := Session(spec))
+    except BaseException as error:  # noqa: BLE001 - raised again below
+        end = error
+    outcome = session.close(end) if session else Secrets(spec.settings).scrub(Outcome.of(end))
+    caught = isinstance(end, Stop) or (catch_interrupt and isinstance(end, KeyboardInterrupt))
+    if isinstance(end, BaseException) and not caught:
+        raise end
+    return outcome
 
 
 class Session:
-    """Use `run`; or `open`, drive loops by hand, and `close`."""
+    """An open run. It holds the phone, the journal and the worker threads until `close`.
 
-    phone: Phone
-    text: ScreenText
-    executor: Executor
-    journal: Journal
-    lock: PhoneLock
+    Making one checks all that can be checked for free, takes the phone and starts the journal.
+    If any of that fails, it raises and holds nothing. Use `run_session` unless the run must stay
+    open between calls, as for an MCP client.
+    """
 
-    def __init__(
-        self,
-        settings: Settings,
-        task: str,
-        *,
-        mode: Mode = "task",
-        options: dict[str, JsonValue] | None = None,
-        person: Person | None = None,
-        listeners: Iterable[Listener] = (),
-        recall: Recall = lambda task, screen: (),
-        resumed: StoredRun | None = None,
-        system_prompt: str | None = None,
-    ) -> None:
-        self.settings, self.mode, self.options = settings, mode, options or {}
-        self.recall, self.resumed = recall, resumed
-        self.earlier: Sequence[Record] = resumed.records if resumed else ()
-        self.secrets = Secrets(settings)
-        self.task = self.secrets.scrub(task.encode(errors="replace").decode())
-        self.budget = Budget(settings, self.earlier)
-        self.ask = Asker(person or Callbacks(), self.emit, self.secrets.scrub)
-        self.models = Models(
-            settings, self.emit, self.budget.check, self.secrets.scrub, system_prompt
-        )
-        self.listeners: list[Listener] = [self.budget, *listeners]
-        self._numbers = itertools.count(self.budget.steps + 1)
-        self._resources = ExitStack()
-        self.end: Answer | Finish | BaseException | None = None
-        self._run: str | None = None
-        self._unsaid = ""
-
-    def run(self, work: Callable[["Session"], Answer | Finish]) -> Outcome:
-        """Open, do the work and close. Every way to end becomes the outcome."""
-        try:
-            self.open()
-            end = work(self)
-        except (Stop, KeyboardInterrupt) as stop:
-            return self.close(stop)
-        except BaseException as error:
-            self.close(error)
-            raise
-        return self.close(end)
-
-    def open(self) -> None:
-        """Check all that can be checked for free, take the phone, and start the journal."""
-        settings, keep = self.settings, self._resources.enter_context
+    def __init__(self, spec: RunSpec) -> None:
+        self.settings = settings = spec.settings
+        self.mode = spec.mode
+        self.earlier: Sequence[Record] = spec.resumed.records if spec.resumed else ()
+        self.secrets = secrets = Secrets(settings)
+        self.task = secrets.scrub(spec.task.encode(errors="replace").decode())
         if not 0 < len(self.task.strip()) <= LONGEST_TASK:
             raise BadInput(f"A task is 1 to {LONGEST_TASK:,} characters long.")
-        self.secrets.allow(self.task)
-        self.phone = Phone.find(settings, self.emit)
-        self.lock = PhoneLock(settings.home, self.phone.identity)
-        self.lock.take()
-        self._resources.callback(self.lock.release)
-        keep(self.phone)
-        self.text = keep(ScreenText())
-        self._consent = keep(Consent(settings, self.phone, self.text, self.ask))
-        self._resources.callback(self.models.close)
-        if self.mode in ("task", "plan"):
-            self.models.check()
-        self.executor = Executor(
-            self.phone, self.text, self.models, self.ask, self.secrets, settings.lang
-        )
-        self.journal = Journal(settings, self.resumed)
-        self._resources.callback(self.journal.close)
-        self.listeners.append(self.journal)
-        self._run = self.journal.folder.name
-        self.emit(
-            Started(
-                run=self._run,
-                task=self.task,
-                mode=self.mode,
-                serial=self.phone.serial,
-                settings=kept_settings(settings),
-                options=self.options,
-            )
-        )
+        secrets.allow(self.task)
 
-    def loop(
-        self,
-        task: str,
-        decider: Decider | None = None,
-        *,
-        history: Iterable[Step] = (),
-        grants: Sequence[str] = (),
-    ) -> Loop:
-        """A loop on this run's phone, behind every guard. The model decides, unless told."""
+        self.budget = Budget(settings, self.earlier)
+        self._numbers = itertools.count(self.budget.steps + 1)
+        events = EventBus(secrets, self.budget, spec.listeners)
+        self.emit, self.listening = events.emit, events.listening
+        self.ask = Asker(spec.person or Callbacks(), self.emit, secrets.scrub)
+        memory = Memory(settings, self.emit) if spec.memory else None
+        self.recall: Recall = memory.recall if memory else _no_notes
+        if memory and not spec.resumed and (handoff := memory.handoff()):
+            self.emit(Notice(text=handoff))
+
+        with ExitStack() as resources:
+            keep = resources.enter_context
+            self.phone = Phone.find(settings, self.emit)
+            self.lock = keep(PhoneLock(settings.home, self.phone.identity))
+            keep(self.phone)
+            self.text = keep(ScreenText())
+            self._consent = keep(Consent(settings, self.phone, self.text, self.ask))
+            self.models = Models(
+                settings, self.emit, events.before_call, secrets.scrub, spec.system_prompt
+            )
+            resources.callback(self.models.close)
+            if self.mode in ("task", "plan"):
+                self.models.check()
+            self._executor = Executor(
+                self.phone, self.text, self.models, self.ask, secrets, settings.lang
+            )
+            self.journal = keep(closing(Journal(settings, spec.resumed)))
+            if memory:
+                keep(events.listening(memory))
+            keep(events.listening(self.journal))
+            self.emit(
+                Started(
+                    run=self.journal.folder.name,
+                    task=self.task,
+                    mode=self.mode,
+                    serial=self.phone.serial,
+                    settings=kept_settings(settings),
+                    options=dict(spec.options),
+                )
+            )
+            self._resources = resources.pop_all()
+
+    def loop(self, task: str, *, history: Iterable[Step] = (), grants: Sequence[str] = ()) -> Loop:
+        """A loop on this run's phone, behind every guard."""
         guards: list[Guard] = [RepetitionGuard(self.settings.lang), self._consent]
-        if self.settings.verify and task == self.task:
+        is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal
+        if self.settings.verify and not is_subtask:
             guards.append(Verify(self.models, self.settings.lang))
-        decider = decider or self.models.decider()
-        parts = self.executor, decider, guards, self.recall, self.emit, self._numbers
+        parts = self._executor, self.budget, self.emit, self._numbers, guards, self.recall
         return Loop(task, *parts, list(history), grants if self.settings.flow_grants else ())
+
+    def look(self) -> Observation:
+        """A look that no action follows, such as the planner's. It is journalled like any other."""
+        parts = self._executor, self.budget, self.emit, self._numbers
+        return Loop(self.task, *parts, guards=(), recall=_no_notes).observe()
 
     def carry_out(self, task: str, earlier: Sequence[Record]) -> tuple[Finish, list[Step]]:
         """Have the model do a task, going on from the records of an earlier try."""
@@ -139,37 +133,27 @@ class Session:
             case [*_, Step(ok=True, action=Finish(success=True) as finish)]:  # killed just after it
                 return finish, history
         loop = self.loop(task, history=history)
-        return loop.run(), loop.history
+        return loop.run(self.models.decider()), loop.history
 
-    def emit(self, record: Record) -> None:
-        if isinstance(record, Thinking):
-            text, self._unsaid = self.secrets.split(self._unsaid + record.text)
-            self._tell(Thinking(text=text))
-            return
-        if self._unsaid:
-            text, self._unsaid = self._unsaid, ""
-            self._tell(Thinking(text=text))
-        self._tell(self.secrets.scrub(record))
-
-    def _tell(self, record: Record) -> None:
-        """The journal is last to hear of an intent, which a listener may stop; first of the end."""
-        for listener in self.listeners[:: -1 if isinstance(record, Ended) else 1]:
-            listener(record)
-
-    def close(self, end: Answer | Finish | BaseException) -> Outcome:
-        """Record the end, and give back the phone as it was."""
-        self.end, answer = end, Answer.of(end)
+    def close(self, end: End) -> Outcome:
+        """Record the end, join the workers, and give back the phone as it was."""
+        answer = Answer.of(end)
         outcome = Outcome(
             **dict(self.secrets.scrub(answer)),
             steps=self.budget.steps,
-            seconds=round(self.budget.spent.seconds, 2) if self._run else 0,
+            seconds=round(self.budget.spent.seconds, 2),
             usage=self.budget.total,
             usage_by_purpose=dict(self.budget.usage),
             done=[] if answer.status is Status.DONE else list(self.budget.done),
-            run=self._run,
+            run=self.journal.folder.name,
         )
-        with self._resources:
-            if self._run:
-                self._run = None
-                self.emit(Ended(outcome=outcome))
+        error = end if isinstance(end, BaseException) else None
+        try:
+            self.emit(Ended(outcome=outcome))
+        finally:  # the workers are waited for only briefly after a Ctrl-C
+            self._resources.__exit__(type(error) if error else None, error, None)
         return outcome
+
+
+def _no_notes(*_: object) -> Sequence[str]:
+    return ()

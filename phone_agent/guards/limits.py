@@ -1,4 +1,4 @@
-"""Stops a run before a paid call that would go past a limit."""
+"""Stops a run at its limits: before a paid call, and for time, before a look too."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,9 @@ from phone_agent.records import Record
 from phone_agent.records.tally import Tally
 
 
-class Amounts(NamedTuple):
+class Quota(NamedTuple):
+    """So much of each thing that a run has a limit on."""
+
     steps: float
     seconds: float
     cost: float
@@ -23,16 +25,18 @@ class ShareSpent(LimitReached):
 
 
 class Budget(Tally):
+    """What a run has spent, against its limits. A wait for a person is not its time."""
+
     def __init__(self, settings: Settings, earlier: Iterable[Record] = ()) -> None:
         super().__init__(earlier)
-        self.limits = self._share = Amounts(
+        self.limits = self._share = Quota(
             settings.max_steps, settings.max_time, settings.max_cost, settings.max_total_tokens
         )
 
     @property
-    def spent(self) -> Amounts:
+    def spent(self) -> Quota:
         seconds = max(0, self.seconds + time.time() - self.latest)
-        return Amounts(self.model_steps, seconds, self.known_cost, self.unpriced_tokens)
+        return Quota(self.model_steps, seconds, self.known_cost, self.unpriced_tokens)
 
     def check(self, purpose: str) -> None:
         """Call before each paid call. The last step allowed may still be checked or reported."""
@@ -40,22 +44,26 @@ class Budget(Tally):
         acting = purpose == "act"
         if acting and spent.steps >= limits.steps:
             raise OutOfSteps(_reached(f"{limits.steps} steps", "--max-steps"))
-        if spent.seconds >= limits.seconds:
-            raise LimitReached(_reached(f"{limits.seconds:g} s", "--max-time"))
+        self.check_time()
         if spent.cost >= limits.cost:
             raise LimitReached(_reached(f"${limits.cost:g}", "--max-cost"))
         if spent.unpriced_tokens >= limits.unpriced_tokens:
             tokens = f"{limits.unpriced_tokens:,} tokens at an unknown price"
             raise LimitReached(_reached(tokens, "--max-total-tokens"))
-        for name, used, share in zip(Amounts._fields, spent, self._share, strict=True):
+        for name, used, share in zip(Quota._fields, spent, self._share, strict=True):
             if acting and used >= share:
                 raise ShareSpent(f"It used up its share of the run's {name.replace('_', ' ')}.")
+
+    def check_time(self) -> None:
+        """Call before each look, since a replay or a flow's wait may make no paid call at all."""
+        if self.spent.seconds >= self.limits.seconds:
+            raise LimitReached(_reached(f"{self.limits.seconds:g} s", "--max-time"))
 
     @contextmanager
     def share(self, fraction: float) -> Iterator[None]:
         """Allow the work inside only this fraction of what is left."""
         pairs = zip(self.spent, self.limits, strict=True)
-        self._share = Amounts(*(used + (limit - used) * fraction for used, limit in pairs))
+        self._share = Quota(*(used + (limit - used) * fraction for used, limit in pairs))
         try:
             yield
         finally:

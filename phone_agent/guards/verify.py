@@ -11,19 +11,23 @@ from phone_agent.core.protocols import Guard, Observation
 from phone_agent.model.models import Models
 
 
-class Verdict(BaseModel):
+class DoneCheck(BaseModel):
+    """The model's answer to whether the screen shows the task done."""
+
     reason: str = ""
     done: bool
 
 
 @dataclass
 class Verify(Guard):
+    """Ends the run as failed if a finish claims a success that the screen does not show."""
+
     models: Models
     lang: str
 
     def check(self, seen: Observation, action: Action) -> None:
         if isinstance(action, Finish) and action.success:
             prompt = render("loop#verify", self.lang, task=seen.task, message=action.message)
-            verdict = self.models.ask_for("check", prompt, Verdict, seen.screen.image)
+            verdict = self.models.ask_for("check", prompt, DoneCheck, seen.screen.image)
             if not verdict.done:
                 raise Failed(f"The last screen does not show the task done: {verdict.reason}")

@@ -12,13 +12,17 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.outcome import Answer, Outcome
+from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision, Observation
 from phone_agent.core.screen import Screen
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import Session
+from phone_agent.engine.spec import RunSpec
 from phone_agent.mcp.bridge import Job
+from phone_agent.records import Listener
 
 IMAGE_SIDE = 1280
+TASK = "Actions of an MCP client"
 
 
 class ClientSession:
@@ -41,7 +45,7 @@ class ClientSession:
         try:
             outcome = work(Agent(self.settings, person=job, listeners=[job]))
         except Stop as stop:
-            outcome = Outcome(**dict(Answer.of(stop)))
+            outcome = Outcome.of(stop)
         return CallToolResult(
             content=[TextContent(text=outcome.model_dump_json())],
             structured_content=outcome.model_dump(mode="json"),
@@ -50,9 +54,9 @@ class ClientSession:
 
     def act(self, job: Job, action: Action | None) -> CallToolResult:
         """Do one action, or none, and show the screen once it has settled."""
+        step = None
         try:
             session, loop = self._attach(job)
-            step = None
             if action:
                 if isinstance(action, Type):
                     session.secrets.allow(action.text)
@@ -62,26 +66,26 @@ class ClientSession:
             self._seen = loop.observe()
         except Stop as stop:
             self.release(stop)
-            return CallToolResult(content=[TextContent(text=str(stop))], is_error=True)
+            text = f"The action was done. {stop}" if step and step.ok else str(stop)
+            return CallToolResult(content=[TextContent(text=text)], is_error=True)
         screen = self._seen.screen
         text = session.secrets.scrub(render("mcp#screen", "en", screen=screen, step=step))
         content = [TextContent(text=text), _picture(screen).to_image_content()]
         return CallToolResult(content=list(content), is_error=bool(step and not step.ok))
 
     def _attach(self, job: Job) -> tuple[Session, Loop]:
+        """The open run. It outlives a call, so it asks and tells whichever job is the latest."""
+        self._job = job
         if not self._open:
-            session = Session(self.settings, "Actions of an MCP client", mode="client")
-            try:
-                session.open()
-            except Stop as stop:
-                session.close(stop)
-                raise
-            session.listeners.insert(0, lambda record: self._job(record))
-            self._job = job
-            self._open = session, session.loop(session.task)
+            person = Callbacks(
+                lambda question: self._job.confirm(question),
+                lambda request: self._job.take_over(request),
+            )
+            listeners: list[Listener] = [lambda record: self._job(record)]
+            session = Session(RunSpec(self.settings, TASK, "client", {}, person, listeners))
+            self._open = session, session.loop(TASK)
             if self._seen:
                 self._seen = self._open[1].observe(self._seen.screen)
-        self._job = self._open[0].ask.person = job
         return self._open
 
 

@@ -67,7 +67,7 @@ def structured_answer(
 
 
 def _data(session: Session, schema: Schema, question: str) -> JsonValue:
-    image, models = session.executor.look().image, session.models
+    image, models = session.look().screen.image, session.models
     try:
         if isinstance(schema, dict):
             return models.ask_json("answer", question, json_schema(schema), image)

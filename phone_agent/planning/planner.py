@@ -45,7 +45,8 @@ def run_plan(
 ) -> Answer:
     planner = Planner(session, tools, schema, edit)
     try:
-        return planner.run()
+        with session.listening(planner.plan):
+            return planner.run()
     except (Stop, KeyboardInterrupt) as stop:
         if planner.plan.simple:
             raise
@@ -55,6 +56,8 @@ def run_plan(
 
 
 class Planner:
+    """Takes a planned run from wherever its plan stands to its answer."""
+
     def __init__(
         self, session: Session, tools: Sequence[ToolLike], schema: Schema | None, edit: Edit | None
     ) -> None:
@@ -68,7 +71,6 @@ class Planner:
         for record in session.earlier:
             self.plan(record)
         self.plan.go_on()
-        session.listeners.append(self.plan)
 
     def run(self) -> Answer:
         session, plan = self.session, self.plan
@@ -109,7 +111,7 @@ class Planner:
 
     def _ask(self) -> Move:
         session, plan, apps = self.session, self.plan, self.session.phone.apps
-        screen = session.executor.look()
+        screen = session.look().screen
         notes = list(session.recall(plan.goal, None))
         if notes and not plan.attempts and not plan.lookups:
             session.emit(Recalled(notes=notes))

@@ -13,7 +13,7 @@ from phone_agent.runs.store import history_of
 def reflect(
     session: Session, plan: Plan, attempt: Attempt, shape: dict[str, Any] | None
 ) -> Reflected:
-    lang, screen = session.settings.lang, session.executor.look()
+    lang, screen = session.settings.lang, session.look().screen
     steps = history_of(attempt.records, lang)
     shown = {"attempt": attempt, "steps": steps, "app": screen.app, "shape": shape}
     question = prompt("reflect", lang, plan, **shown)
@@ -43,7 +43,7 @@ def reflect(
 
 def verify(session: Session, plan: Plan) -> Concluded:
     question = prompt("verify", session.settings.lang, plan)
-    check = session.models.ask_for("check", question, Check, session.executor.look().image)
+    check = session.models.ask_for("check", question, Check, session.look().screen.image)
     return Concluded(verdict="verified" if check.met else "doubted", reason=check.reason)
 
 

@@ -35,6 +35,7 @@ class Journal:
                 prune(settings.home, settings.max_runs_mb)
                 self._file = stack.enter_context(open_private(self.folder / JOURNAL, "ab"))
                 self._frames = len(list(self.folder.glob("*.jpg")))
+                self._saved: Image | None = None
                 self._torn = resumed is not None
                 self.close = stack.pop_all().close
         except OSError as error:
@@ -62,10 +63,12 @@ class Journal:
         self._torn = False
 
     def _save(self, image: Image) -> str:
-        self._frames += 1
-        name = f"{self._frames:04}.jpg"
-        with open_private(self.folder / name, "wb") as file:
-            image.reduce(-(-max(image.size) // FRAME_SIDE)).save(file, "JPEG", quality=60)
+        """A step that waits for something looks at one picture many times. It is stored once."""
+        name = f"{self._frames + (image is not self._saved):04}.jpg"
+        if image is not self._saved:
+            with open_private(self.folder / name, "wb") as file:
+                image.reduce(-(-max(image.size) // FRAME_SIDE)).save(file, "JPEG", quality=60)
+            self._frames, self._saved = self._frames + 1, image
         return name
 
 

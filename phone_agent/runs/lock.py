@@ -19,9 +19,18 @@ def try_lock(path: Path) -> FileLock | None:
 
 
 class PhoneLock:
+    """A run's claim on one phone, held for as long as it is entered."""
+
     def __init__(self, home: Path, identity: str) -> None:
         self._home, self._identity = home, identity
         self._held: FileLock | None = None
+
+    def __enter__(self) -> "PhoneLock":
+        self.take()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def take(self) -> None:
         path = self._home / "locks" / f"{quote(self._identity, safe='')}.lock"

@@ -7,7 +7,7 @@ from tests.support import ROOT
 PACKAGE = ROOT / "phone_agent"
 BOTTOM_UP = """
     actions core config records perception
-    adb model runs guards engine flows memory planning agent sandbox terminal mcp cli compat
+    adb model runs guards memory engine flows planning agent sandbox terminal mcp cli compat
 """.split()  # noqa: SIM905
 
 

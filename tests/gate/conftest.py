@@ -7,6 +7,7 @@ from phone_agent.actions import Tap
 from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
 from phone_agent.engine.session import Session
+from phone_agent.engine.spec import RunSpec
 from phone_agent.sandbox import SimPhone, languages
 
 
@@ -31,7 +32,7 @@ class Scene:
 
     def do(self, action, meanwhile=lambda: None, grants=()):
         """One step. `meanwhile` happens between the look and the decision."""
-        loop = self.session.loop("test", decider=self, grants=grants)
+        loop = self.session.loop("test", grants=grants)
         seen = loop.observe()
         meanwhile()
         return loop.perform(seen, Decision(action=action))
@@ -51,10 +52,12 @@ def stage(bare_rig, resources):
             pytest.skip("no Chinese font")
         scene = Scene(bare_rig.attach(SimPhone("instant", lang=lang, tree=tree)).phone)
         scene.phone.open(scene.phone.food.package)
-        settings, person = load_settings(lang=lang, **flags), Callbacks(scene.confirm)
-        scene.session = Session(settings, "test", mode="client", person=person)
+        settings, person = (
+            load_settings(lang=lang, **flags),
+            Callbacks(scene.confirm, lambda request: True),
+        )
+        scene.session = Session(RunSpec(settings, "test", "client", person=person))
         resources.callback(scene.session.close, KeyboardInterrupt())
-        scene.session.open()
         return scene
 
     return stage

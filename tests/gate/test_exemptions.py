@@ -7,7 +7,6 @@ import pytest
 
 from phone_agent.actions import Launch, Press, TakeOver, Tap, Type
 from phone_agent.core.errors import Refused
-from phone_agent.core.person import Callbacks
 from phone_agent.guards.consent.gate import granted
 
 pytestmark = pytest.mark.slow
@@ -35,7 +34,6 @@ def test_one_yes_does_not_pay_the_same_sum_twice(stage, form):
 
 def test_a_yes_to_a_code_ends_when_the_person_takes_the_phone(stage):
     scene = at_the_code(stage, "keypad")
-    scene.session.ask.person = Callbacks(scene.confirm, lambda request: True)
     for action in scene.tap("1"), TakeOver(), scene.tap("1"):
         assert scene.do(action).ok
     assert len(scene.questions) == 2

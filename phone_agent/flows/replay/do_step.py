@@ -56,24 +56,22 @@ def do(
     task, params = session.secrets.scrub(task), session.secrets.scrub(dict(params))
     folder = recording.place(folder, task, nth)
     old, log = recording.load(folder), MoveLog(session)
-    session.listeners.append(log)
-    try:
+    with session.listening(log):
         steps, lost, replayed = list(history), None, 0
         if old:
             patience = PATIENCE if timeout is None else timeout
             player = Player(old, params, log.see, partial(read_values, session), patience)
-            loop = session.loop(fill(task, params), player, history=steps, grants=grants)
+            loop = session.loop(fill(task, params), history=steps, grants=grants)
             try:
                 if player.resume(history):
-                    return loop.run()
+                    return loop.run(player)
                 if not heal and all(step.source == SOURCE for step in history):
                     raise Failed("What this step had read is gone. Run the flow anew.")
             except Lost as error:
                 lost, steps, replayed = error, loop.history, len(log.moves)
                 _hand_over(session, lost, heal=heal or str(lost) == old.hand_over)
-        finish = session.loop(fill(task, params), history=steps, grants=grants).run()
-    finally:
-        session.listeners.remove(log)
+        loop = session.loop(fill(task, params), history=steps, grants=grants)
+        finish = loop.run(session.models.decider())
     if finish.success and not history:  # a resumed run has seen only part of the task
         new = _mended(old, lost, log, replayed, params) if old and lost else log.cut(task, params)
         if new and old:

@@ -1,7 +1,7 @@
 """Listens to a run, and makes recordings and a flow of it."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
 from datetime import datetime
@@ -10,7 +10,8 @@ from tempfile import TemporaryFile
 
 from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.prompts import render
-from phone_agent.core.errors import BadInput
+from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.outcome import Answer
 from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.flow import PLACEHOLDER, Flow, fill, recordings_folder, save_flow
@@ -99,19 +100,25 @@ class MoveLog:
 
 
 class Recorder:
-    """`--save`. Make it before the session runs, and call `save` after a success."""
+    """`--save`: writes a flow of a run that succeeds. Making one checks that it can be written."""
 
-    def __init__(self, session: Session, path: Path) -> None:
+    def __init__(self, path: Path) -> None:
         _check_writable(path)
-        self._session, self._path, self._log = session, path, MoveLog(session)
-        session.listeners.append(self._log)
+        self._path = path
 
-    def save(self) -> None:
+    def record(self, work: Callable[[Session], Answer], session: Session) -> Answer:
+        """Do the work, and save it if it is done."""
+        with session.listening(log := MoveLog(session)):
+            answer = work(session)
+        if answer.status is Status.DONE:
+            self._save(log, session.task, session.settings.lang)
+        return answer
+
+    def _save(self, log: MoveLog, asked: str, lang: str) -> None:
         """Write the flow and its recordings. What was read from a screen becomes a `read:`."""
-        log, lang = self._log, self._session.settings.lang
-        task, params = _parameters(self._session.task, log.moves)
+        task, params = _parameters(asked, log.moves)
         scenes = [*(move.scene for move in log.moves), log.last]
-        answer = values.answer_scene(self._session.task, log.message, scenes)
+        answer = values.answer_scene(asked, log.message, scenes)
         whole = log.cut(task, params, needed=[answer] if answer else [])
         reads = {index: move.reads for index, move in enumerate(whole.moves) if move.reads}
         if answer:

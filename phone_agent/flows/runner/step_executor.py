@@ -34,7 +34,9 @@ _OPPOSITE = {"up": "down", "down": "up", "left": "right", "right": "left"}
 _Found = TypeVar("_Found")
 
 
-class Verdict(BaseModel):
+class ClaimCheck(BaseModel):
+    """The model's answer to a `check` step."""
+
     reason: str
     holds: bool
 
@@ -60,37 +62,36 @@ class StepExecutor:
 
     def __init__(self, session: Session, task: str, grants: Sequence[str], timeout: float) -> None:
         self.session, self.timeout = session, timeout
-        self.loop = session.loop(task, _Nobody(), grants=grants)
+        self.loop = session.loop(task, grants=grants)
         self._tree: tuple[Screen, Sequence[Element]] | None = None
 
     def holds(self, condition: Condition) -> bool:
-        screen, see, not_see = self.session.executor.look(), condition.see, condition.not_see
-        shown = not see or self._aim(screen, see).shows()
-        return shown and (not not_see or self._aim(screen, not_see).lacks())
+        seen, see, not_see = self.loop.observe(), condition.see, condition.not_see
+        shown = not see or self._search(seen, see).shows()
+        return shown and (not not_see or self._search(seen, not_see).lacks())
 
     def see(self, target: Target) -> None:
-        self.loop.observe(self._wait_for(target, TargetSearch.shows)[0])
+        self._wait_for(target, TargetSearch.shows)
 
     def not_see(self, target: Target) -> None:
-        for screen in self._screens():
-            if (aim := self._aim(screen, target)).lacks():
-                self.loop.observe(screen)
+        for seen in self._looks():
+            if (search := self._search(seen, target)).lacks():
                 return
         still = f"{target} was still on the screen after {self.timeout:g} s."
-        raise self._failed(screen, still if aim.shows() else aim.why_not())
+        raise Failed(still if search.shows() else search.why_not())
 
     def touch(self, target: Target, kind: type[actions.Tap | actions.LongPress]) -> None:
         """A guard turns a touch down if the screen has moved on, so the target is sought anew."""
         for _ in range(TRIES):
-            screen, point = self._wait_for(target, TargetSearch.point)
-            if not (problem := self._send(screen, kind(point=point))):
+            seen, point = self._wait_for(target, TargetSearch.point)
+            if not (problem := self._send(seen, kind(point=point))):
                 return
         raise Failed(problem)
 
     def act(self, action: actions.PhoneAction) -> None:
         """Only typing is tried again, as its field may be on the way."""
-        for screen in self._new_screens():
-            if not (problem := self._send(screen, action)):
+        for seen in self._looks_at_changes():
+            if not (problem := self._send(seen, action)):
                 return
             if not isinstance(action, actions.Type):
                 break
@@ -98,91 +99,83 @@ class StepExecutor:
 
     def launch(self, app: str) -> None:
         """What else comes up, such as a permission dialog or a login page, may be the app's."""
-        phone, screen = self.session.phone, self.session.executor.look()
-        left = screen.package if screen.package in phone.apps.installed() else None
+        phone, seen = self.session.phone, self.loop.observe()
+        left = seen.screen.package if seen.screen.package in phone.apps.installed() else None
         for _ in range(TRIES):
-            if problem := self._send(screen, actions.Launch(app=app)):
+            if problem := self._send(seen, actions.Launch(app=app)):
                 raise Failed(problem)
             wanted = phone.package_of(app) or left  # a dual app has no package of its own
-            for screen in self._screens(1 / TRIES):
-                stayed_away = screen.app == HOME or screen.package == left
-                if not stayed_away or screen.package in (wanted, ""):
+            for seen in self._looks(1 / TRIES):
+                stayed_away = seen.screen.app == HOME or seen.screen.package == left
+                if not stayed_away or seen.screen.package in (wanted, ""):
                     return
-        raise self._failed(screen, f"{app} did not open in {TRIES} tries, or it closed at once.")
+        raise Failed(f"{app} did not open in {TRIES} tries, or it closed at once.")
 
     def scroll_until(self, target: FarTarget) -> None:
         deadline, still = time.monotonic() + self.timeout, 0
-        for screen in self._screens():
-            aim = self._aim(screen, target)
-            if aim.shows():
-                self.loop.observe(screen)
+        for seen in self._looks():
+            if (search := self._search(seen, target)).shows():
                 return
-            still = still + 1 if self.loop.history and screen.changed is False else 0
+            still = still + 1 if self.loop.history and seen.screen.changed is False else 0
             if still == 2:  # one more swipe gives a list time to load its next page
-                raise self._failed(screen, f"The list ended before {target}. {aim.why_not()}")
+                raise Failed(f"The list ended before {target}. {search.why_not()}")
             if time.monotonic() > deadline:
                 break
-            if problem := self._send(screen, SWIPES[_OPPOSITE[target.direction]]):
+            if problem := self._send(seen, SWIPES[_OPPOSITE[target.direction]]):
                 raise Failed(problem)
-        message = f"{target} was not reached within {self.timeout:g} s. {aim.why_not()}"
-        raise self._failed(screen, message)
+        raise Failed(f"{target} was not reached within {self.timeout:g} s. {search.why_not()}")
 
     def check(self, claim: str) -> None:
         """The model is asked again only about a screen that has changed."""
         prompt = render("flows#check", self.session.settings.lang, claim=claim)
-        for screen in self._new_screens():
-            self.loop.observe(screen)
-            verdict = self.session.models.ask_for("check", prompt, Verdict, screen.image)
+        for seen in self._looks_at_changes():
+            verdict = self.session.models.ask_for("check", prompt, ClaimCheck, seen.screen.image)
             if verdict.holds:
                 return
         raise Failed(f"The model says that this is not so: {verdict.reason}")
 
     def read(self, wanted: Mapping[str, str]) -> dict[str, str]:
-        for screen in self._new_screens():
-            self.loop.observe(screen)
-            found = read_values(self.session, wanted, screen)
+        for seen in self._looks_at_changes():
+            found = read_values(self.session, wanted, seen.screen)
             if not (absent := [what for name, what in wanted.items() if name not in found]):
                 return found
         raise Failed(f"The model did not find this on the screen: {'; '.join(absent)}")
 
-    def _send(self, screen: Screen, action: actions.PhoneAction) -> str:
+    def _send(self, seen: Observation, action: actions.PhoneAction) -> str:
         """Gives why the action was not done, if so. One that may have been is never resent."""
-        step = self.loop.perform(self.loop.observe(screen), Decision(action=action, source="flow"))
-        if step.ok is None and not (after := self.session.executor.look()).changed:
-            raise self._failed(after, step.feedback)
+        step = self.loop.perform(seen, Decision(action=action, source="flow"))
+        if step.ok is None and not self.loop.observe().screen.changed:
+            raise Failed(step.feedback)
         return step.feedback if step.ok is False else ""
 
     def _wait_for(
         self, target: Target, find: Callable[[TargetSearch], _Found | None]
-    ) -> tuple[Screen, _Found]:
-        for screen in self._screens():
-            aim = self._aim(screen, target)
-            if found := find(aim):
-                return screen, found
-        where = f" in {screen.app}" if screen.app else ""
-        message = f"{target} was not found{where} within {self.timeout:g} s. {aim.why_not()}"
-        raise self._failed(screen, message)
+    ) -> tuple[Observation, _Found]:
+        for seen in self._looks():
+            if found := find(search := self._search(seen, target)):
+                return seen, found
+        where = f" in {seen.screen.app}" if seen.screen.app else ""
+        missing = f"{target} was not found{where} within {self.timeout:g} s."
+        raise Failed(f"{missing} {search.why_not()}")
 
-    def _screens(self, share: float = 1) -> Iterator[Screen]:
+    def _looks(self, share: float = 1) -> Iterator[Observation]:
         """The last look starts after the deadline, so a slow computer does not shorten a wait."""
         deadline = time.monotonic() + share * self.timeout
         while True:
             began = time.monotonic()
-            if self.session.budget.spent.seconds >= self.session.budget.limits.seconds:
-                self.session.budget.check("flow")
-            yield self.session.executor.look()
+            yield self.loop.observe()
             if began >= deadline:
                 return
             time.sleep(max(0, began + 1 / LOOKS_A_SECOND - time.monotonic()))
 
-    def _new_screens(self) -> Iterator[Screen]:
+    def _looks_at_changes(self) -> Iterator[Observation]:
         last = None
-        for screen in self._screens():
-            if last is None or not same(last.image, screen.image):
-                yield (last := screen)
+        for seen in self._looks():
+            if last is None or not same(last.screen.image, seen.screen.image):
+                yield (last := seen)
 
-    def _aim(self, screen: Screen, target: Target) -> TargetSearch:
-        session = self.session
+    def _search(self, seen: Observation, target: Target) -> TargetSearch:
+        session, screen = self.session, seen.screen
         text = target.text and session.secrets.fill(target.text)
         shown = screen
         if text != target.text and screen.unmasked:
@@ -196,14 +189,3 @@ class StepExecutor:
             tree = self.session.phone.tree()
             self._tree = (screen, tree) if tree else None
         return self._tree[1] if self._tree else ()
-
-    def _failed(self, screen: Screen, message: str) -> Failed:
-        self.loop.observe(screen)  # for the report
-        return Failed(message)
-
-
-class _Nobody:
-    """The flow has decided already."""
-
-    def decide(self, seen: Observation) -> None:
-        return None

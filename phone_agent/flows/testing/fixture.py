@@ -12,6 +12,7 @@ from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Failed, Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.engine.session import Session
+from phone_agent.engine.spec import RunSpec
 from phone_agent.flows.format.fields import explain
 from phone_agent.flows.format.flow import Flow, link
 from phone_agent.flows.format.steps import BaseStep
@@ -100,18 +101,13 @@ class PhoneFixture:
         return self._step("include", {"file": fspath(file), **options}, {})
 
     def __enter__(self) -> "PhoneFixture":
-        config, session = self._item.config, None
+        config = self._item.config
         try:
-            self.session = session = Session(settings_of(config), self._item.nodeid, mode="client")
-            session.open()
+            self.session = Session(RunSpec(settings_of(config), self._item.nodeid, "client"))
         except Stop as stop:
-            outcome = session.close(stop) if session else Outcome(**dict(Answer.of(stop)))
-            raise pytest.fail.Exception(conclude(self._item, outcome), pytrace=False) from None
-        except BaseException as error:
-            if session:
-                session.close(error)
-            raise
-        self._runner = Runner(session, heal=config.option.phone_heal)
+            message = conclude(self._item, Outcome.of(stop))
+            raise pytest.fail.Exception(message, pytrace=False) from None
+        self._runner = Runner(self.session, heal=config.option.phone_heal)
         return self
 
     def __exit__(self, *_: object) -> None:

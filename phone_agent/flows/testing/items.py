@@ -9,7 +9,7 @@ import pytest
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Stop
-from phone_agent.core.outcome import Answer, Outcome
+from phone_agent.core.outcome import Outcome
 from phone_agent.flows.format.flow import Flow, load_flow, parse_assignments
 from phone_agent.guards.secrets import Secrets
 
@@ -46,22 +46,21 @@ class FlowTest(pytest.Item):
                 self.add_marker(tag)
 
     def runtest(self) -> None:
-        from phone_agent.engine.session import Session
+        from phone_agent.engine.session import run_session
+        from phone_agent.engine.spec import RunSpec
         from phone_agent.flows.runner.runner import prepare, run_flow
 
         flow, params, heal = self.flow, self.params, self.config.option.phone_heal
         try:
-            options = {"flow": str(self.path), "params": params, "heal": heal}
-            session = Session(settings_of(self.config), self.name, mode="flow", options=options)
-            prepare(flow, params, session.secrets)
+            options: dict[str, Any] = {"flow": str(self.path), "params": params, "heal": heal}
+            spec = RunSpec(settings_of(self.config), self.name, "flow", options)
+            prepare(flow, params, Secrets(spec.settings))
         except Stop as stop:
-            outcome = Outcome(**dict(Answer.of(stop)))
+            outcome = Outcome.of(stop)
         else:
-            outcome = session.run(
-                lambda session: run_flow(session, flow, params, heal=heal, resumable=False)
+            outcome = run_session(
+                spec, lambda session: run_flow(session, flow, params, heal=heal, resumable=False)
             )
-            if isinstance(session.end, KeyboardInterrupt):
-                raise session.end
         message = conclude(self, outcome)
         if not outcome.ok:
             pytest.fail(message, pytrace=False)
