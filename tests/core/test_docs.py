@@ -12,6 +12,7 @@ from phone_agent import load_settings
 from phone_agent.actions import Finish
 from phone_agent.cli.app import app, with_defaults
 from phone_agent.sandbox.endpoint import text_of
+from tests.release import surface
 from tests.support import ROOT, environment
 
 pytestmark = pytest.mark.slow
@@ -67,6 +68,15 @@ def test_commands_and_their_flags_exist(line):
         command = command.commands[words.pop(0)]
     known = {name for flag in command.params for name in flag.opts + flag.secondary_opts}
     assert {word for word in words if word.startswith("-")} <= {*known, "--help"}
+
+
+def test_every_command_and_flag_is_in_the_manual():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    commands = surface.commands()
+    names = {name.removeprefix("phone-agent ") for name in commands}
+    assert {name for name in names if not re.search(rf"(`|phone-agent ){name}\b", text)} == set()
+    flags = {flag for command in commands.values() for flag in command["flags"]}
+    assert flags - set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", text)) == set()
 
 
 @pytest.mark.parametrize("text", examples(blocks("toml")))
