@@ -19,17 +19,16 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from phone_agent.core.screen import Screen
 from phone_agent.flows.replay.page_match import difference
-from phone_agent.flows.replay.target import Target
-from phone_agent.perception import ocr
-from phone_agent.perception.scene import Scene
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.perception.view import ScreenView
 
 NEAR = 24  # in a scene's pixels: half of Android's least touch target
 
 
 def scene(image: Image.Image) -> Scene:
-    return Scene.of(Screen(image), ocr.read(image))
+    return Scene.of(ScreenView(image), "")
 
 
 def rows(path: Path) -> list[dict[str, Any]]:
@@ -86,7 +85,7 @@ def main(folder: Path) -> int:
                 moves = top < y < recorded.height - 72
                 if shift and (abs(y - top) < 15 or 50 < recorded.height - y < 150):
                     continue  # cut in two, or pushed out of view
-                target = Target(recorded, (x, y))
+                target = RecordedTarget(recorded, (x, y))
                 place = target.find(actual)
                 count(f"{change} target found", bool(place), name, target)
                 if place:

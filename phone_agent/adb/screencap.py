@@ -21,6 +21,7 @@ from phone_agent.adb import dumps
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS
 from phone_agent.core.errors import PhoneUnavailable
+from phone_agent.core.screen import WHOLE
 from phone_agent.perception import frames
 
 GAP = 0.1
@@ -118,7 +119,7 @@ class Screencap:
         displays, before = dumps.logical_displays(self._link.shell("dumpsys display")), self.panel
         for self.panel in sorted(panels, key=lambda panel: displays.get(panel, 99)):
             with suppress(NoPicture):
-                if frames.blackness(self.frame().sketch, frames.WHOLE) < 1:
+                if frames.blackness(self.frame().sketch, WHOLE) < 1:
                     self.display = displays.get(self.panel, 0)
                     return self.panel != before
         self.panel = before

@@ -16,11 +16,17 @@ LOADING_CAP = 5.0
 """What is still blank or spinning by then is shown as it is."""
 _PRESSED = 0.4  # a small change may be only the pressed look of a button, before the real one
 _SPARSE_REST = 0.5  # a page with next to nothing on it must stay so for this long
-_MIDDLE = Box(350, 250, 650, 750)
+_MIDDLE = Box(350, 250, 650, 750)  # where a spinner stands
+# Shares of the screen's area
+_SPARSE = 0.04  # a page with less on it may be still loading
+_NEW_PAGE = 0.15  # a larger change is more than a button's pressed look
+_LARGEST_VIDEO = 0.6  # within a larger one, a page could slide unseen
 
 
 @dataclass(frozen=True)
 class Rest:
+    """The frame at which the screen came to rest, and whether the action changed it."""
+
     frame: Frame
     changed: bool | None = None
     playing: Box | None = None
@@ -55,20 +61,20 @@ def settle(
             done = age >= LOADING_CAP
         elif fresh_motion:
             done = age >= MOTION_CAP
-        elif drawn is None or frames.area(drawn) < 0.04:
+        elif drawn is None or frames.area(drawn) < _SPARSE:
             done = frame.at - still.at >= _SPARSE_REST or age >= MOTION_CAP
         else:
             done = not change or _new_page(change) or age >= _PRESSED
         if done:
             playing = (restless if fresh_motion else playing) if motion else None
             break
-    if playing and frames.area(playing) > 0.6:
-        playing = None  # a page could slide within it unseen
+    if playing and frames.area(playing) > _LARGEST_VIDEO:
+        playing = None
     return Rest(frame, changed if before else None, playing)
 
 
 def _new_page(change: Box | None) -> bool:
-    return change is not None and frames.area(change) > 0.15
+    return change is not None and frames.area(change) > _NEW_PAGE
 
 
 def _empty(drawn: Box | None, frame: Frame) -> bool:

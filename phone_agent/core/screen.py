@@ -1,7 +1,7 @@
 """One moment of a phone's screen, and the things on it."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from PIL.Image import Image
 
@@ -11,8 +11,11 @@ HOME = "System Home"
 """The app's name while the launcher is in front, as AutoGLM-Phone knows it."""
 
 
-class Box(NamedTuple):
-    """A rectangle on the action grid."""
+_Same = TypeVar("_Same", bound="Rectangle")
+
+
+class Rectangle(NamedTuple):
+    """Four sides in some unit. Each unit has a subclass, so the type checker keeps them apart."""
 
     left: float
     top: float
@@ -31,16 +34,36 @@ class Box(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
-    def contains(self, other: "Box") -> bool:
-        return self.holds(other[:2]) and self.holds(other[2:])
+    def gaps(self, point: Point) -> tuple[float, float]:
+        """How far outside the point is, across and down."""
+        x, y = point
+        return max(self.left - x, 0, x - self.right), max(self.top - y, 0, y - self.bottom)
+
+    def distance(self, point: Point) -> float:
+        """The larger of the two gaps."""
+        return max(self.gaps(point))
 
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
+
+    def contains(self: _Same, other: _Same) -> bool:
+        return self.holds(other[:2]) and self.holds(other[2:])
+
+    def overlaps(self: _Same, other: _Same) -> bool:
+        across = self.left <= other.right and other.left <= self.right
+        return across and self.top <= other.bottom and other.top <= self.bottom
+
+
+class Box(Rectangle):
+    """A rectangle on the action grid, which runs from 0 to `GRID` both ways on any screen."""
 
     def within(self, image: Image) -> tuple[int, int, int, int]:
         """The same rectangle in an image of the whole screen, as Pillow takes it."""
         x, y = image.width / GRID, image.height / GRID
         return round(self[0] * x), round(self[1] * y), round(self[2] * x), round(self[3] * y)
+
+
+WHOLE = Box(0, 0, GRID, GRID)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
@@ -17,16 +16,19 @@ from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import ActionFailed, BadInput
 from phone_agent.core.screen import Element, Screen
+from phone_agent.perception.wording import Ignore, likeness, normalise
 
 PREFIX = "PHONE_AGENT_SECRET_"
 SHORTEST_KEY = 8  # a shorter API key is a dummy, such as EMPTY, and an ordinary word
-SHORTEST_PIECE = 4
-_LOOK_ALIKES = str.maketrans("oil|sbz", "0111582")
+SHORTEST_PIECE = 4  # letters; a shorter piece of a secret is in many harmless lines
+MISREAD = 0.7  # a text with this likeness to a secret is the secret, misread
 
 _Value = TypeVar("_Value")
 
 
 class Secrets:
+    """The secrets of one run: it fills them in for typing, and hides them in text and pictures."""
+
     def __init__(self, settings: Settings) -> None:
         self._lang = settings.lang
         self._allowed: set[str] = set()
@@ -133,8 +135,8 @@ def _shows(line: str, secret: str, *, loosely: bool) -> bool:
     if len(line) >= SHORTEST_PIECE and line in secret:
         return True
     windows = (line[start : start + len(secret) + 1] for start in range(len(line)))
-    return any(SequenceMatcher(None, window, secret).ratio() >= 0.7 for window in windows)
+    return any(likeness(window, secret) >= MISREAD for window in windows)
 
 
 def _as_read(text: str) -> str:
-    return "".join(text.casefold().split()).translate(_LOOK_ALIKES) or " "
+    return normalise(text, Ignore.SPACES | Ignore.DIGIT_FOR_LETTER) or " "

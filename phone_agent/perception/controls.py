@@ -2,25 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from phone_agent.actions import Point
 from phone_agent.core.screen import Box, Element
-from phone_agent.perception.labels import amounts, plain, shows
+from phone_agent.perception import amounts, wording
+from phone_agent.perception.geometry import FULL_WIDTH
 from phone_agent.perception.layout import Layout, Surface
-from phone_agent.perception.ocr import OcrPage, overlap
+from phone_agent.perception.ocr import OcrPage
 
-BELOW_TITLE = 125  # on the grid; above it, the words in a row are a title and not its label
-TALLEST_NODE = 160  # on the grid; a taller node is a container
+# In dp
+ROW_REACH = 18  # from a touch to the top or the bottom of a row that has no background of its own
+CAPTION_REACH = 30  # from the middle of an icon down to its caption
+TOUCH_MARGIN = 8  # a button takes touches this far outside it
+OFF_CENTRE = 24  # an icon before a button's label pushes it this far from the middle
+# On the grid
+TALLEST_NODE = 160  # a taller node of the UI tree is a container
 
 
 class Control(NamedTuple):
+    """A button, a row or a link, with the lines of text that name it."""
+
     lines: list[Element]
     box: Box
     button: bool = False
     """It has an outline or a fill of its own, which holds nothing but its label."""
     bold: bool = False
+    """It stands out from what lies around it, as a main button does."""
 
     @property
     def text(self) -> str:
@@ -33,18 +41,19 @@ class Control(NamedTuple):
 
     def labelled(self, point: Point) -> bool:
         """Whether the picture leaves no doubt that these words are the control's."""
-        worded = sum(map(str.isalpha, self.text)) > 1 or bool(amounts(self.text))
+        worded = sum(map(str.isalpha, self.text)) > 1 or bool(amounts.find(self.text))
         if self.button:
             return worded or self.text.isdigit()
         return worded and self.box.holds(point)
 
 
 def control_at(page: OcrPage, layout: Layout, point: Point) -> Control:
+    """The button at the point, blank edge included; or else the words nearest to it."""
     surface = layout.surface_at(point)
     if surface and (button := _button(page, layout, point, surface)):
         return button
-    row = surface.box if surface and surface.low else layout.around(point, 400, 18)
-    reach = layout.around(point, 400, 30)
+    row = surface.box if surface and surface.low else layout.around(point, FULL_WIDTH, ROW_REACH)
+    reach = layout.around(point, FULL_WIDTH, CAPTION_REACH)
     lines = _words(page, layout, point, reach._replace(top=min(row.top, reach.top)))
     nearest = _nearest(layout, point, lines, row)
     if not nearest:
@@ -72,21 +81,18 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
         for line in _words(page, layout, point, box)
         if box.holds(line.box.centre) or line.box.holds(point)  # a bar may cover half the button
     ]
-    for line in lines:
-        if shows("to_cart", line.text, whole=True) and max(layout.gap(point, line.box)) <= 12:
-            return Control([line], line.box, True, surface.bold)
     if not lines and surface.low:  # the finder misses faint, lone and widely spaced letters
         middle = layout.around(box.centre, min(70, layout.size(box)[0] / 2 - 3), 13)
         lines = page.read(middle)
     if not lines or len(lines) > (3 if surface.low else 1):
         return None
     left, right = min(line.box.left for line in lines), max(line.box.right for line in lines)
-    compact = sum(line.box.right - line.box.left for line in lines) > 0.6 * (right - left)
+    compact = sum(line.box.width for line in lines) > 0.6 * (right - left)
     off_centre = layout.gap(((left + right) / 2, box.top), layout.around(box.centre, 0, 0))[0]
-    centred = compact and off_centre < 24
+    centred = compact and off_centre < OFF_CENTRE
     # Such as "Place order      $23.50"
-    priced = len(lines) == 1 or any(amounts(line.text) for line in lines)
-    if centred or (surface.bold and surface.low and box.top > BELOW_TITLE and priced):
+    priced = len(lines) == 1 or any(amounts.find(line.text) for line in lines)
+    if centred or (surface.bold and surface.low and not layout.in_header(box.top) and priced):
         return Control(lines, box, True, surface.bold)
     return None
 
@@ -113,43 +119,33 @@ def _same_surface(layout: Layout, line: Element, point: Point) -> bool:
     theirs = layout.surface_at(line.box.centre)
     if not theirs or not theirs.low or line.box.holds(point):
         return True
-    return max(layout.gap(point, theirs.box)) <= 8  # a button takes touches just outside it
+    return max(layout.gap(point, theirs.box)) <= TOUCH_MARGIN
 
 
 def _nearest(layout: Layout, point: Point, lines: Sequence[Element], row: Box) -> Element | None:
     """The label at the point, the caption under an icon, or the nearest words in its row."""
     gaps = {line: layout.gap(point, line.box) for line in lines}
-    reach = 20 if point[1] > BELOW_TITLE else 8  # a back arrow is close to the title
+    in_title = layout.in_header(point[1])  # there, the words in a row are not its label
+    reach = TOUCH_MARGIN if in_title else 20  # a back arrow is close to the title
     close = [line for line, (across, down) in gaps.items() if across <= reach and down <= 14]
     captions = [line for line in lines if gaps[line][0] == 0 and line.box.top > point[1]]
-    beside = [line for line in lines if overlap(line.box, row) and point[1] > BELOW_TITLE]
+    beside = [line for line in lines if line.box.overlaps(row) and not in_title]
     found = close or beside or captions
     return min(found, key=lambda line: gaps[line][0] + 2 * gaps[line][1], default=None)
 
 
 def named_in_tree(tree: Sequence[Element], point: Point, control: Control) -> list[str]:
     """What the UI tree calls the control. It is not believed where the picture says otherwise."""
-    under = [node for node in tree if node.box.holds(point) and _height(node) <= TALLEST_NODE]
+    under = [node for node in tree if node.box.holds(point) and node.box.height <= TALLEST_NODE]
     pressed = [node for node in under if node.clickable] or under
-    if not pressed or (node := min(reversed(pressed), key=_area)).editable:
+    node = min(reversed(pressed), key=lambda node: node.box.width * node.box.height, default=None)
+    if not node or node.editable:
         return []
-    inside = [other for other in tree if _within(other.box, node.box) and not other.clickable]
+    inside = [other for other in tree if node.box.contains(other.box) and not other.clickable]
     names = [name for one in (node, *inside) for name in (one.text, one.description) if name][:2]
-    if shown := [plain(line.text) for line in control.lines if line.box.holds(point)]:
-        alike = (SequenceMatcher(None, plain(name), shown[0]).ratio() for name in names)
+    if shown := [wording.plain(line.text) for line in control.lines if line.box.holds(point)]:
+        alike = (wording.likeness(wording.plain(name), shown[0]) for name in names)
         if len(shown[0]) > 1 and max(alike, default=0) < 0.5:
             return []
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", node.id.rpartition("/")[2]).lower()
     return names or [re.sub(r"\b(btn|button|iv|ic|img|icon|action|menu|tv|fab)\b", "", words)]
-
-
-def _height(node: Element) -> float:
-    return node.box.bottom - node.box.top
-
-
-def _area(node: Element) -> float:
-    return _height(node) * (node.box.right - node.box.left)
-
-
-def _within(inner: Box, outer: Box) -> bool:
-    return outer.holds(inner[:2]) and outer.holds(inner[2:])

@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from phone_agent.actions import GRID
-from phone_agent.core.screen import Box
+from phone_agent.core.screen import WHOLE, Box
+from phone_agent.perception.geometry import HEADER, Geometry
+from phone_agent.perception.thumbnail import brightness
 
 Sketch = NDArray[np.int16]
 """A frame shrunk to about 270 pixels across, which is all that comparing needs."""
 
-WHOLE = Box(0, 0, GRID, GRID)
-_BODY = Box(0, 140, GRID, 900)  # below the title bar and above the tabs
-_NOISE = 6
+NOISE = 6  # of 255; a colour that differs by less is the same
+CARET_WIDTH, CARET_HEIGHT = 3.5, 0.06  # at most: in a sketch's pixels, and of the long side
+TABS = 900  # on the grid: where a page's body ends
 
 
 def sketch(image: Image) -> Sketch:
@@ -21,6 +23,7 @@ def sketch(image: Image) -> Sketch:
 
 
 def same(a: Image, b: Image, within: Box = WHOLE) -> bool:
+    """Whether a person would see no difference there."""
     return a is b or difference(sketch(a), sketch(b), within) is None
 
 
@@ -32,48 +35,52 @@ def difference(a: Sketch, b: Sketch, within: Box = WHOLE, *, but: Box | None = N
         return WHOLE
     height, width = a.shape[:2]
     marks = _differs(a, b)
+    # The status bar with a notch, as a share: a bar in dp would cover a tablet's title too.
     marks[: round(height * (0.045 if height > width else 0.07))] = False
     if but:
         marks[_slices(but, a)] = False
     box = _bounds(marks, within)
     if box is None:
         return None
-    across, down = (box.right - box.left) * width / GRID, (box.bottom - box.top) * height / GRID
-    cursor = across < 3.5 and 2 * across < down < 0.06 * max(height, width)
-    return None if cursor else box
+    across, down = box.width * width / GRID, box.height * height / GRID
+    caret = across < CARET_WIDTH and 2 * across < down < CARET_HEIGHT * max(height, width)
+    return None if caret else box
 
 
 def content(frame: Sketch) -> Box | None:
     """The rectangle around all that is drawn on the page's body, or None if it is blank."""
-    body = frame[_slices(_BODY, frame)]
+    body = frame[_slices(_body(frame), frame)]
     background = np.median(body[::8, ::8].reshape(-1, 3), axis=0).astype(np.int16)
-    return _bounds(_differs(frame, background), _BODY)
+    return _bounds(_differs(frame, background), _body(frame))
 
 
-def blackness(frame: Sketch, within: Box = _BODY) -> float:
+def blackness(frame: Sketch, within: Box | None = None) -> float:
     """The share of an area that is pure black, as a hidden window and a dark panel are."""
-    area = frame[_slices(within, frame)]
-    return float(((area[..., 0] | area[..., 1] | area[..., 2]) == 0).mean())
+    return float((brightness(frame[_slices(within or _body(frame), frame)]) == 0).mean())
 
 
 def area(box: Box) -> float:
-    """As a share of the screen."""
-    return (box.right - box.left) * (box.bottom - box.top) / GRID**2
+    """The box's area, as a share of the screen."""
+    return box.width * box.height / GRID**2
 
 
 def _differs(a: Sketch, b: Sketch) -> NDArray[np.bool_]:
-    far: NDArray[np.bool_] = np.abs(a - b) > _NOISE
-    return far[..., 0] | far[..., 1] | far[..., 2]
+    return brightness(np.abs(a - b)) > NOISE
 
 
-def _slices(box: Box, frame: Sketch) -> tuple[slice, slice]:
+def _body(frame: Sketch) -> Box:
+    """The page below its title and above its tabs."""
+    return Box(0, Geometry(frame.shape[1], frame.shape[0]).band(0, HEADER).bottom, GRID, TABS)
+
+
+def _slices(box: Box, frame: Sketch | NDArray[np.bool_]) -> tuple[slice, slice]:
     y, x = frame.shape[0] / GRID, frame.shape[1] / GRID
     left, top, right, bottom = (max(0, side) for side in box)
     return slice(int(top * y), int(bottom * y) + 1), slice(int(left * x), int(right * x) + 1)
 
 
 def _bounds(marks: NDArray[np.bool_], within: Box) -> Box | None:
-    down, across = _slices(within, marks)  # type: ignore[arg-type]
+    down, across = _slices(within, marks)
     rows = np.flatnonzero(marks[down, across].any(axis=1)) + down.start
     columns = np.flatnonzero(marks[down, across].any(axis=0)) + across.start
     if not rows.size:

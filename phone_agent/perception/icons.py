@@ -9,13 +9,14 @@ from PIL.Image import Resampling
 from phone_agent.actions import Point
 from phone_agent.perception.layout import Layout
 
+Icon = Literal["bin", "cross"]
 Glyph = NDArray[np.bool_]
 REACH = 30  # dp looked at on each side of the point
-LARGEST_TILE = 170  # dp
+LARGEST_TILE = 170  # dp; on a larger patch, a touch does not mean the icon in its middle
 ZOOM = 3  # pixels to a dp
 
 
-def icon_at(layout: Layout, point: Point) -> Literal["bin", "cross"] | None:
+def icon_at(layout: Layout, point: Point) -> Icon | None:
     """The icon at the point, or in the middle of the small tile that the point is on."""
     glyph, tile = _glyph_at(layout, point), layout.surface_at(point)
     if glyph is None and tile and max(layout.size(tile.box)) < LARGEST_TILE:
@@ -73,16 +74,16 @@ def is_bin(glyph: Glyph) -> bool:
     span, solid = (1 - left - right) * rows.any(axis=1), rows.mean(axis=1)
     lid, body = int(solid[:16].argmax()), span[18:35]
     return bool(
-        solid[lid] > 0.88
-        and 1 <= lid <= 13
-        and 0.15 < span[:lid][span[:lid] > 0][:2].mean() < 0.68
-        and 0.55 <= body.min() <= body.max() <= 0.94
-        and -0.04 <= body[0] - body[-1] <= 0.16
-        and np.abs(body - np.linspace(body[0], body[-1], len(body))).max() < 0.05
-        and np.abs(left - right)[lid:38].max() < 0.09
-        and span[lid:18].min(where=span[lid:18] > 0.3, initial=1) > body[0] - 0.12
-        and solid[37:].max() > 0.75 * body[-1]
-        and np.abs(solid[39] - span[39]) < 0.1
+        solid[lid] > 0.88  # the lid is one bar across
+        and 1 <= lid <= 13  # near the top
+        and 0.15 < span[:lid][span[:lid] > 0][:2].mean() < 0.68  # under a narrower handle
+        and 0.55 <= body.min() <= body.max() <= 0.94  # the body is narrower than the lid
+        and -0.04 <= body[0] - body[-1] <= 0.16  # and may taper
+        and np.abs(body - np.linspace(body[0], body[-1], len(body))).max() < 0.05  # straight
+        and np.abs(left - right)[lid:38].max() < 0.09  # symmetric
+        and span[lid:18].min(where=span[lid:18] > 0.3, initial=1) > body[0] - 0.12  # with no neck
+        and solid[37:].max() > 0.75 * body[-1]  # the foot is closed
+        and np.abs(solid[39] - span[39]) < 0.1  # and has no legs
     )
 
 

@@ -22,14 +22,13 @@ from PIL.Image import Image, Resampling
 
 from phone_agent.actions import GRID
 from phone_agent.core.errors import Unavailable
-from phone_agent.core.screen import Box, Element
+from phone_agent.core.screen import WHOLE, Box, Element
 
 FINDING_AREA = 448 * 992  # pixels; at this size a phone's smallest print is still found
 STRIDE = 32  # the finder takes sides that are a multiple of this
 LINE_HEIGHT = 48  # what the reader was trained on
-INK, SURE = 0.3, 0.5
+INK, SURE = 0.3, 0.5  # chances: that a pixel is of a line, and that a line or a reading is real
 GROWTH = 1.6  # the finder marks the core of a line, shrunk by about this ratio
-WHOLE = Box(0, 0, GRID, GRID)
 
 _Value = TypeVar("_Value")
 _loading = threading.Lock()
@@ -57,7 +56,7 @@ class OcrPage:
     def lines(self, area: Box = WHOLE) -> list[Element]:
         """The lines that reach into the area, in reading order."""
         found = (line for box in self.boxes(area) for line in self.read(box))
-        return [line for line in found if overlap(line.box, area)]
+        return [line for line in found if line.box.overlaps(area)]
 
     def boxes(self, area: Box = WHOLE) -> list[Box]:
         """Where there may be text, in reading order."""
@@ -67,7 +66,7 @@ class OcrPage:
             if any(start <= bottom and top <= end for start, end in survey.unsearched):
                 survey = _finish(survey)
             self._survey = survey
-        return [box for box in survey.boxes if overlap(box, area)]
+        return [box for box in survey.boxes if box.overlaps(area)]
 
     def _surveyed(self) -> "_Survey | None":
         return self._survey if self._survey and not self._survey.unsearched else self._base
@@ -75,7 +74,7 @@ class OcrPage:
     def read(self, box: Box) -> list[Element]:
         """The text in one line's box: none if it is no text, and a piece for each spaced label."""
         if box not in self._lines:
-            crop, span = self.image.crop(box.within(self.image)), box.right - box.left
+            crop, span = self.image.crop(box.within(self.image)), box.width
             self._lines[box] = [
                 Element(text, box._replace(left=box.left + at * span, right=box.left + to * span))
                 for text, at, to in (load().reader(crop) if min(crop.size) >= 4 else [])
@@ -83,12 +82,9 @@ class OcrPage:
         return self._lines[box]
 
 
-def overlap(one: Box, other: Box) -> bool:
-    across = one.left <= other.right and other.left <= one.right
-    return across and one.top <= other.bottom and other.top <= one.bottom
-
-
 class _Survey(NamedTuple):
+    """Where the lines of a picture are, as far as it has been searched."""
+
     small: Image
     boxes: list[Box]
     unsearched: list[tuple[int, int]]
@@ -119,11 +115,11 @@ def _finish(survey: _Survey) -> _Survey:
     small, boxes = survey.small, list(survey.boxes)
     x, y = GRID / small.width, GRID / small.height
     for top, bottom in survey.unsearched:
-        for box in load().finder(small.crop((0, top, small.width, bottom))):
-            placed = Box(box.left * x, (top + box.top) * y, box.right * x, (top + box.bottom) * y)
+        for left, upper, right, lower in load().finder(small.crop((0, top, small.width, bottom))):
+            placed = Box(left * x, (top + upper) * y, right * x, (top + lower) * y)
             if any(kept.holds(placed.centre) for kept in survey.boxes):
                 continue
-            if (top and box.top < 1) or small.height > bottom < top + box.bottom + 1:
+            if (top and upper < 1) or small.height > bottom < top + lower + 1:
                 return _finish(_Survey(small, [], [(0, small.height)]))  # the band cuts a line
             boxes.append(placed)
     return _Survey(small, _in_reading_order(boxes), [])
@@ -179,6 +175,8 @@ class _Remembered(Generic[_Value]):
 
 
 class _Models:
+    """The model that finds lines and the one that reads them."""
+
     def __init__(self) -> None:
         import cv2
 
@@ -189,19 +187,19 @@ class _Models:
         self.finder = _Remembered(self._find, 256)
         self.reader = _Remembered(self._read, 4096)
 
-    def _find(self, image: Image) -> list[Box]:
-        """Boxes in pixels."""
+    def _find(self, image: Image) -> list[tuple[float, ...]]:
+        """The left, top, right and bottom of each line, in pixels."""
         import cv2
 
         chance = _run(self._det, image)[0]
         ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
-        boxes = []
+        boxes: list[tuple[float, ...]] = []
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
             if min(width, height) >= 3 and chance[y : y + height, x : x + width].max() > SURE:
                 pad = GROWTH * width * height / (2 * (width + height))
                 xs = np.clip([x - pad, x + width + pad], 0, image.width)
                 ys = np.clip([y - pad, y + height + pad], 0, image.height)
-                boxes.append(Box(float(xs[0]), float(ys[0]), float(xs[1]), float(ys[1])))
+                boxes.append((float(xs[0]), float(ys[0]), float(xs[1]), float(ys[1])))
         return boxes
 
     def _read(self, image: Image) -> list[tuple[str, float, float]]:
@@ -245,7 +243,7 @@ def _run(session: Any, image: Image) -> NDArray[np.float32]:
 def _in_reading_order(boxes: list[Box]) -> list[Box]:
     rows: list[list[Box]] = []
     for box in sorted(boxes, key=lambda box: box.centre[1]):
-        if rows and box.centre[1] - rows[-1][0].centre[1] < (box.bottom - box.top) / 2:
+        if rows and box.centre[1] - rows[-1][0].centre[1] < box.height / 2:
             rows[-1].append(box)
         else:
             rows.append([box])

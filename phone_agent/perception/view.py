@@ -1,4 +1,4 @@
-"""A screen as the gate sees it: its controls, its title and its sums."""
+"""One screen, as the gate, the flows and replay all read it."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,13 +7,13 @@ from functools import cached_property
 from PIL.Image import Image
 
 from phone_agent.actions import GRID, Point
-from phone_agent.core.screen import Box, Element
-from phone_agent.perception import labels
+from phone_agent.core.screen import WHOLE, Box, Element
+from phone_agent.perception import amounts, dialogs, icons
 from phone_agent.perception.controls import Control, control_at
+from phone_agent.perception.geometry import FULL_WIDTH, HEADER
 from phone_agent.perception.layout import Layout
-from phone_agent.perception.ocr import WHOLE, OcrPage
-
-TITLE_BAR = Box(0, 30, GRID, 130)
+from phone_agent.perception.ocr import OcrPage
+from phone_agent.perception.thumbnail import Line, shrink
 
 
 class ScreenView:
@@ -47,49 +47,46 @@ class ScreenView:
     def layout(self) -> Layout:
         return Layout(self.image)
 
-    def prepare(self) -> None:
-        """Do now what every touch will need, wherever it lands."""
-        labels.prepare()
-        _ = self.layout.surfaces
-
     def control_at(self, point: Point) -> Control:
         if point not in self._controls:
             self._controls[point] = control_at(self.page, self.layout, point)
         return self._controls[point]
 
     def texts(self, area: Box = WHOLE) -> list[str]:
+        """The texts whose middle is in the area."""
         return [line.text for line in self.lines(area) if area.holds(line.box.centre)]
 
+    def texts_near(self, place: Box | Point, reach: float) -> list[str]:
+        """The texts in the rows that are within so many dp above and below."""
+        return self.texts(self.layout.around(place, FULL_WIDTH, reach))
+
     def row(self, line: Element) -> list[str]:
+        """The texts that are level with the line, its own among them."""
         y = line.box.centre[1]
         return [other.text for other in self.lines(Box(0, y, GRID, y))]
 
-    def money_title(self) -> str | None:
-        """The title, if it is one such as Checkout or Transfer."""
-        titles = self.texts(TITLE_BAR)
-        return next((one for one in titles if labels.shows("money_page", one, whole=True)), None)
+    def titles(self) -> list[str]:
+        """The texts that may be the page's title. An app may hide the status bar."""
+        return self.texts(self.layout.band(0, HEADER))
 
-    def totals(self, area: Box = WHOLE) -> list[Element]:
-        priced = [line for line in self.lines(area) if self._amounts_in(line)]
-        return [line for line in priced if labels.shows("total", " ".join(self.row(line)))]
-
-    def amounts(self, near: Point, area: Box = WHOLE) -> list[str]:
-        """The sums at stake, likeliest first: the control's own and the totals, or the largest."""
-        lines = sorted(self.lines(area), key=lambda line: self.layout.gap(near, line.box)[1])
-        priced = [line for line in lines if self._amounts_in(line)]
-        named = [*self.control_at(near).lines, *self.totals(area)]
-        chosen = [line for line in priced if line in named]
-        if priced and not chosen:
-            chosen = [max(priced, key=lambda line: self.layout.size(line.box)[1] // 4)]
-        return [amount for line in chosen for amount in self._amounts_in(line)]
-
-    def _amounts_in(self, line: Element) -> list[str]:
-        """A currency sign is often set apart from its number, or left out beside a total."""
-        if found := labels.amounts(line.text):
+    def amounts_in(self, line: Element) -> list[amounts.Amount]:
+        """The sums in a line. A currency sign is often set apart from its number."""
+        found, number = amounts.find(line.text), re.search(r"\d[\d,]*(\.\d\d?)?$", line.text)
+        if found or not number:
             return found
-        number = re.search(r"\d[\d,]*(\.\d\d?)?$", line.text)
-        if not number:
-            return []
-        row = " ".join(self.row(line))
-        joined = [amount for amount in labels.amounts(row) if amount.endswith(number[0])]
-        return joined or ([number[0]] if number[1] and labels.shows("total", row) else [])
+        in_row = amounts.find(" ".join(self.row(line)))
+        return [amount for amount in in_row if amount.text.endswith(number[0])]
+
+    def icon_at(self, point: Point) -> icons.Icon | None:
+        return icons.icon_at(self.layout, point)
+
+    def dialog_around(self, control: Box) -> Box | None:
+        return dialogs.panel_around(self.layout, control)
+
+    def is_dimmed(self, line: Element) -> bool:
+        return dialogs.is_behind_a_dialog(self.layout, line.box)
+
+    @cached_property
+    def thumbnail(self) -> tuple[Image, list[Line]]:
+        """A small picture, and the lines of text with their places and colours in it."""
+        return shrink(self.image, self.lines())

@@ -1,24 +1,14 @@
 import pytest
-from PIL import Image
 
 from phone_agent.core.screen import Box, Element
 from phone_agent.flows.format.steps import Target
 from phone_agent.flows.runner.targets import TargetSearch
-from phone_agent.perception.ocr import OcrPage
 from phone_agent.perception.view import ScreenView
+from tests.perception.views import KnownText
 
 
 def at(row, text="", **more):
     return Element(text, Box(100, 100 * row, 500, 100 * row + 30), **more)
-
-
-class KnownText(OcrPage):
-    def __init__(self, lines):
-        super().__init__(Image.new("RGB", (400, 800)))
-        self.known = list(lines)
-
-    def lines(self, area=None):
-        return self.known
 
 
 def search(lines=(), tree=(), **target):

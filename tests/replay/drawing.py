@@ -2,8 +2,10 @@
 
 from PIL import Image, ImageDraw, ImageFont
 
-from phone_agent.core.screen import Box, Element, Screen
-from phone_agent.perception.scene import Scene
+from phone_agent.core.screen import Box, Element
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.perception.view import ScreenView
+from tests.perception.views import KnownText
 
 BOOKS = ["Moby Dick", "Middlemarch", "Dubliners", "Persuasion", "Walden", "Beowulf", "Ulysses"]
 OTHER_BOOKS = ["Emma", "Ivanhoe", "Dracula", "Hamlet", "Candide", "Rebecca", "Kidnapped"]
@@ -69,7 +71,7 @@ class Page:
         return self.text(190, 420, "Cancel", 14, "#14663c").text(270, 420, yes, 14, "#14663c")
 
     def scene(self):
-        return Scene.of(Screen(self.image, self.package), self.lines)
+        return Scene.of(ScreenView(KnownText(self.lines, self.image)), self.package)
 
 
 def shelf(names=BOOKS, title="Library", **more):

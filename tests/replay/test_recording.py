@@ -63,7 +63,7 @@ def test_a_visit_that_the_task_asked_for_is_no_detour():
 
 
 def trace(task, *pairs, **known):
-    origins = values.Origins(task, known, "en", datetime(2031, 3, 9, 14, 5))
+    origins = values.ValueTracer(task, known, "en", datetime(2031, 3, 9, 14, 5))
     return [move.action for move in origins.trace(moves(*pairs))], origins
 
 
@@ -144,8 +144,8 @@ def test_a_parameter_that_the_recording_cannot_honour_is_not_ignored(then, now):
 
 def test_a_choice_by_order_holds_only_in_that_order():
     route, reordered = Route(borrowing("Borrow the first book"), {}), shelf(BOOKS[::-1]).scene()
-    assert not list(route.objections(0, LIST, scrolled=False))
-    assert list(route.objections(0, reordered, scrolled=False))
+    assert not list(route.differences(0, LIST, scrolled=False))
+    assert list(route.differences(0, reordered, scrolled=False))
 
 
 def test_a_switch_that_is_already_turned_is_not_touched():

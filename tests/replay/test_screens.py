@@ -8,7 +8,7 @@ from PIL import Image
 
 from phone_agent.flows.replay import state_checks
 from phone_agent.flows.replay.page_match import difference
-from phone_agent.flows.replay.target import Target
+from phone_agent.flows.replay.target import RecordedTarget
 from scripts import replay_screens
 from tests.replay.drawing import BOOKS, OTHER_BOOKS, Page, shelf
 
@@ -70,7 +70,7 @@ def test_a_tab_is_known_by_a_pill_that_is_smaller_than_its_box():
             page.text(x, 110, name, 15, "white" if name == chosen else "#777777")
         return page.scene()
 
-    assert tabs("Loans").called("ioans")[0].paper == (0, 0x5E, 0xA6)
+    assert tabs("Loans").named("ioans")[0].paper == (0, 0x5E, 0xA6)
     assert "other one" in difference(tabs("Loans"), tabs("Holds"))
 
 
@@ -92,7 +92,7 @@ def test_the_page_of_a_namesake_is_another_screen():
 @pytest.mark.parametrize("control", ["button", "icon"])
 @pytest.mark.parametrize("size", [(360, 780), (420, 760)])
 def test_a_control_is_found_in_its_own_row(control, size):
-    target = Target(shelf(control=control).scene(), (310, 160 + 84 * 2 + 48))
+    target = RecordedTarget(shelf(control=control).scene(), (310, 160 + 84 * 2 + 48))
     actual = shelf(BOOKS[::-1], control=control, size=size).scene()
     x, y = (value * size[0] / 360 for value in target.find(actual))
     assert (x, y) == pytest.approx((size[0] - 50, 160 + 84 * 4 + 48), abs=6)
@@ -103,7 +103,7 @@ def test_a_control_is_found_in_its_own_row(control, size):
 @pytest.mark.parametrize("names", [BOOKS, ["Dubliners"]], ids=["list", "one row"])
 def test_the_old_place_is_never_touched(control, instead, names):
     point = 310, 160 + 84 * names.index("Dubliners") + 48
-    target = Target(shelf(names, control=control).scene(), point, "Borrow Dubliners")
+    target = RecordedTarget(shelf(names, control=control).scene(), point, "Borrow Dubliners")
     changed = [instead if name == "Dubliners" else name for name in names]
     assert target.find(shelf(changed, control=control).scene()) is None
 
@@ -113,7 +113,7 @@ def test_a_search_box_does_not_name_the_row_below_it():
         page = Page().box(10, 40, 350, 72, "#e4e4e4").text(20, 56, "Walden", 17)
         return page.rows(names, top, "icon").plus(310, 104).scene()
 
-    target = Target(results(BOOKS, 160), (310, 160 + 84 * 4 + 48), "Borrow Walden")
+    target = RecordedTarget(results(BOOKS, 160), (310, 160 + 84 * 4 + 48), "Borrow Walden")
     assert target.find(results(OTHER_BOOKS, 140)) is None
 
 
@@ -123,7 +123,7 @@ def test_the_first_row_of_a_tablet_is_not_taken_for_its_title_bar():
             Page("Settings", **size).switch(116, "Sounds", True).switch(176, "Tips", True).scene()
         )
 
-    place = Target(switches(), (318, 116)).find(switches(size=(720, 1100)))
+    place = RecordedTarget(switches(), (318, 116)).find(switches(size=(720, 1100)))
     assert place == pytest.approx((339, 58), abs=3)
 
 
@@ -132,7 +132,7 @@ def test_an_arrow_that_was_read_as_a_letter_is_no_part_of_the_title():
 
 
 def test_a_row_goes_by_its_name_and_not_by_its_second_line():
-    target = Target(shelf().scene(), (40, 160 + 84 + 24))
+    target = RecordedTarget(shelf().scene(), (40, 160 + 84 + 24))
     assert target.find(shelf(BOOKS[::-1]).scene())[1] == pytest.approx(160 + 84 * 5 + 24, abs=3)
 
 
@@ -144,7 +144,7 @@ def test_a_cell_of_a_grid_is_found_in_another_column():
             page.text(x, y, name, 17).plus(x + 130, y + 36)
         return page.scene()
 
-    place = Target(grid(BOOKS[:4]), (150, 236)).find(grid(BOOKS[3::-1]))
+    place = RecordedTarget(grid(BOOKS[:4]), (150, 236)).find(grid(BOOKS[3::-1]))
     assert place == pytest.approx((330, 376), abs=3)
 
 
@@ -175,8 +175,8 @@ def setting(on):
 )
 def test_the_last_screen_must_be_in_the_recorded_state(last, wrong):
     task = "Get Walden, with Reminders"
-    assert not list(state_checks.other_ending(last, [], last, task, other_values=False))
-    assert list(state_checks.other_ending(last, [], wrong, task, other_values=False))
+    assert not list(state_checks.ending_differences(last, [], last, task, other_values=False))
+    assert list(state_checks.ending_differences(last, [], wrong, task, other_values=False))
 
 
 @pytest.mark.skipif("TEST_SCREENS" not in os.environ, reason="needs real screenshots")

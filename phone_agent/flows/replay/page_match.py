@@ -1,18 +1,36 @@
 """Whether the phone shows the page that was recorded.
 
 A page is known by its frame: the title, the tabs, the fixed labels and what the task names.
-Numbers, a banner, and which rows of a list are in view are free to change.
+Numbers, a banner, and which rows of a list are in view are free to change. A dialog, another tab
+or a new error message makes it another page, and so does another language or theme.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from phone_agent.perception import image_match, wording
-from phone_agent.perception.scene import TITLE_BAR, Line, Scene, apart
+from phone_agent.flows.replay import image_match
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import SAME_PAPER
+from phone_agent.perception import wording
+from phone_agent.perception.thumbnail import TITLE_BAR, Line, contrast
 
 TALLEST_BANNER = 130
-KEPT_FOR_EACH_CHANGE = 4
+KEPT_FOR_EACH_CHANGE = 4  # lines that must stay for each fixed label that comes or goes
+SAME_PICTURE = 0.9  # the resemblance asked of a page with no words
+DARKER, BRIGHTER = 0.82, 1.22  # a line's brightness, as a ratio, when a dialog comes or goes
+HEADING = 1.25  # times the height of the page's usual line
+RECOLOURED, SAME_COLOUR = 45, 35  # contrasts: a tab that is now chosen takes the other's colours
+_TROUBLE = re.compile(
+    r"\b(fail(ed|ure)?|error|declined|denied|invalid|incorrect|unable|unavailable|cannot|can't"
+    r"|could ?n[o']t|try again|sold out|out of stock|went wrong|not (sent|saved|delivered))\b"
+    r"|失败|错误|异常|无法|售罄|不足|重试"
+)
+
+
+def is_same_page(one: Scene, other: Scene) -> bool:
+    return difference(one, other) is None
 
 
 def difference(
@@ -28,12 +46,12 @@ def difference(
 def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) -> Iterator[str]:
     if expected.package != actual.package:
         yield f"the app is {actual.package or 'unknown'}, not {expected.package or 'unknown'}"
-    yield from _other_colours(expected, actual)
-    if not expected.worded and image_match.resemblance(expected, actual) < 0.9:
+    yield from _colour_differences(expected, actual)
+    if not expected.worded and image_match.resemblance(expected, actual) < SAME_PICTURE:
         yield "it looks different"
-    gone, new = lacking(expected, actual), lacking(actual, expected)
+    gone, new = missing_lines(expected, actual), missing_lines(actual, expected)
     for line in new:
-        if wording.is_trouble(line.text) and not actual.is_in_long_list(line):
+        if _TROUBLE.search(wording.normalise(line.text)) and not actual.is_in_long_list(line):
             yield f"it says {line.text!r}"
     if expected.dialog and actual.dialog:  # every word of a question counts, and none behind it
         yield from (_missing(line) for line in gone if line in expected.dialog)
@@ -46,7 +64,10 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
     kept = len(expected.worded) - len(gone)
     if other_values and kept:
         return
-    gone_frame, new_frame = unexcused(gone, expected, actual), unexcused(new, actual, expected)
+    gone_frame, new_frame = (
+        _fixed_labels(gone, expected, actual),
+        _fixed_labels(new, actual, expected),
+    )
     if max(len(gone_frame), len(new_frame)) * KEPT_FOR_EACH_CHANGE > kept or (gone and not kept):
         yield _missing((gone_frame or gone)[0]) if gone else f"it says {new_frame[0].text!r}"
     for line in gone_frame:
@@ -61,7 +82,7 @@ def _missing(line: Line) -> str:
 
 
 @lru_cache(16)
-def lacking(scene: Scene, other: Scene) -> list[Line]:
+def missing_lines(scene: Scene, other: Scene) -> list[Line]:
     """The lines whose words the other screen does not have, however it wraps or joins them."""
     known = {line.words for line in other.worded}
     running = "".join(line.words for line in other.worded)
@@ -74,19 +95,19 @@ def lacking(scene: Scene, other: Scene) -> list[Line]:
     ]
 
 
-def unexcused(changed: Sequence[Line], scene: Scene, other: Scene) -> list[Line]:
+def _fixed_labels(changed: Sequence[Line], scene: Scene, other: Scene) -> list[Line]:
     """The changed lines but for a list's rows, a banner, and what a shorter screen cuts off."""
-    fold = other.height / scene.scale_to(other)
+    cut_off = other.height / scene.scale_to(other)
     rest = [
         line
         for line in changed
         if not _is_row(line, changed, scene, other)
-        and not (fold < 0.97 * scene.height and line.y > fold - 110)
+        and not (cut_off < 0.97 * scene.height and line.y > cut_off - 110)
     ]
-    apart_from_page = [line for line in rest if apart(line.paper, scene.paper) > 16]
+    off_the_paper = [line for line in rest if contrast(line.paper, scene.paper) > SAME_PAPER]
     bands = (
-        [line for line in apart_from_page if 0 <= line.y - first.y < TALLEST_BANNER]
-        for first in apart_from_page
+        [line for line in off_the_paper if 0 <= line.y - first.y < TALLEST_BANNER]
+        for first in off_the_paper
     )
     banner = max(bands, key=len, default=[])
     is_the_content = len(banner) > len(scene.worded) - len(changed)
@@ -94,11 +115,13 @@ def unexcused(changed: Sequence[Line], scene: Scene, other: Scene) -> list[Line]
 
 
 def is_heading(line: Line, scene: Scene) -> bool:
-    others = sorted(other.height for other in scene.worded)
-    return line.height == others[-1] and line.height > 1.25 * others[len(others) // 2]
+    """Whether it is the page's tallest line, by a clear margin."""
+    others = sorted(other.box.height for other in scene.worded)
+    return line.box.height == others[-1] and line.box.height > HEADING * others[len(others) // 2]
 
 
 def _is_row(line: Line, changed: Sequence[Line], scene: Scene, other: Scene) -> bool:
+    """Whether a changed line is only a row of a list that both screens have."""
     rows = scene.column(line)
     if scene.is_in_long_list(line):
         scale = scene.scale_to(other)
@@ -114,14 +137,14 @@ def _is_row(line: Line, changed: Sequence[Line], scene: Scene, other: Scene) -> 
 def _landmarks(scene: Scene, task: str) -> list[Line]:
     """The title, and whatever the task names outside a list that scrolls."""
     bar = [line for line in scene.worded if line.y < TITLE_BAR and not _is_hint(line)]
-    title = [max(bar, key=lambda line: line.height)] if bar else []
+    title = [max(bar, key=lambda line: line.box.height)] if bar else []
     named = [line for line in scene.worded if line.is_named_in(task)]
     return title + [line for line in named if not scene.is_in_long_list(line)]
 
 
 def _is_hint(line: Line) -> bool:
     """Grey text, as in a search box that suggests something new each time."""
-    return apart(line.ink, line.paper) < 140 and max(line.ink) - min(line.ink) < 30
+    return contrast(line.ink, line.paper) < 140 and max(line.ink) - min(line.ink) < 30
 
 
 def _has_exactly(scene: Scene, line: Line, *, numbered: bool) -> bool:
@@ -138,26 +161,31 @@ def _pairs(one: Scene, other: Scene) -> list[tuple[Line, Line]]:
     return [
         (line, twins[0])
         for line in one.worded
-        if len(twins := other.called(line.name)) == len(one.called(line.name)) == 1
+        if len(twins := other.named(line.name)) == len(one.named(line.name)) == 1
     ]
 
 
-def _other_colours(expected: Scene, actual: Scene) -> Iterator[str]:
+def _colour_differences(expected: Scene, actual: Scene) -> Iterator[str]:
+    """The same words in other colours: a dialog has dimmed them, or another tab is chosen."""
     pairs = _pairs(expected, actual)
-    glow = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
-    if sum(ratio < 0.82 for ratio in glow) > 0.4 * len(pairs):
+    ratios = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
+    if sum(ratio < DARKER for ratio in ratios) > 0.4 * len(pairs):
         yield "something covers the page"
-    if sum(ratio > 1.22 for ratio in glow) > 0.4 * len(pairs):
+    if sum(ratio > BRIGHTER for ratio in ratios) > 0.4 * len(pairs):
         yield "the dialog is not there"
     in_front = expected.dialog or expected.lines
-    recoloured = [(old, new) for old, new in pairs if old in in_front and _contrast(old, new) > 45]
+    recoloured = [
+        (old, new)
+        for old, new in pairs
+        if old in in_front and _colour_change(old, new) > RECOLOURED
+    ]
     for (old, new), (old_too, new_too) in combinations(recoloured, 2):
-        if max(_contrast(old, new_too), _contrast(old_too, new)) < 35:
+        if max(_colour_change(old, new_too), _colour_change(old_too, new)) < SAME_COLOUR:
             yield f"the choice between {old.text!r} and {old_too.text!r} is the other one"
 
 
-def _contrast(one: Line, other: Line) -> int:
-    return max(apart(one.ink, other.ink), apart(one.paper, other.paper))
+def _colour_change(one: Line, other: Line) -> int:
+    return max(contrast(one.ink, other.ink), contrast(one.paper, other.paper))
 
 
 def _popup(new: Sequence[Line], actual: Scene, expected: Scene) -> Line | None:
@@ -168,7 +196,9 @@ def _popup(new: Sequence[Line], actual: Scene, expected: Scene) -> Line | None:
         if 0.33 < line.y / actual.height < 0.75 and not _is_row(line, new, actual, expected)
     ]
     fresh_paper = [
-        line for line in added if all(apart(line.paper, old.paper) > 16 for old in expected.lines)
+        line
+        for line in added
+        if all(contrast(line.paper, old.paper) > SAME_PAPER for old in expected.lines)
     ]
     spread = max(line.y for line in added) - min(line.y for line in added) if added else 0
     return added[0] if fresh_paper and spread > 45 else None

@@ -1,4 +1,11 @@
-"""A recording as a decider. It acts on the screens that it knows, and is lost on any other."""
+"""Plays a recording in the model's place, through the same loop, guards and journal.
+
+Before each move it waits for three things, and raises `Lost` if they do not come in time:
+
+1. The page that was recorded (`page_match`).
+2. The effect of the last move, such as a count that rose or a switch that turned (`state_checks`).
+3. The move's target (`target`). If that is out of view, it scrolls the list to both ends.
+"""
 
 import math
 import time
@@ -8,21 +15,22 @@ from dataclasses import dataclass, field
 from phone_agent.actions import Action, Finish, Launch, Swipe, Type, Wait
 from phone_agent.core.protocols import Decision, Observation, Step
 from phone_agent.core.screen import Screen
-from phone_agent.flows.replay import page_match
+from phone_agent.flows.replay import image_match, page_match
 from phone_agent.flows.replay.pruning import is_scroll, target_of
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route, aimed
-from phone_agent.flows.replay.target import Target
-from phone_agent.perception import image_match
-from phone_agent.perception.scene import TITLE_BAR, Scene
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.perception.thumbnail import TITLE_BAR
 
 SOURCE = "recording"
 PATIENCE = 10.0  # seconds to wait for a screen
 BEFORE_A_RETRY = 0.3  # of the patience, at most
 SOONEST_RETRY = 1.5  # seconds after a touch, however quick the phone has been
-BETWEEN_LOOKS = 0.2
-MOST_SCROLLS = 60
-MOST_REFUSALS = 3
+BETWEEN_LOOKS = 0.2  # seconds
+MOST_SCROLLS = 60  # a feed has no end
+MOST_REFUSALS = 3  # in a row, by a guard or the phone
+MOST_LAUNCHES = 3
 
 
 class Lost(Exception):
@@ -39,17 +47,24 @@ class _NotYet(Exception):
 
 
 @dataclass
-class _Sent:
+class _SentMove:
     """The recorded move that was done last."""
 
     index: int
     scene: Scene
     y: float = 0
+    """The height at which it touched the screen."""
     tries: int = 1
     at: float = field(default_factory=time.monotonic)
 
 
 class Player:
+    """A `Decider` that acts on the screens of its recording, and on no others.
+
+    `see` turns a screen into a scene, `read` has the model read values from one, and `patience` is
+    the wait for each screen in seconds.
+    """
+
     def __init__(
         self,
         recording: Recording,
@@ -62,15 +77,15 @@ class Player:
         self.position = 0
         """The move that comes next."""
         self._params, self._see, self._read, self._patience = dict(params), see, read, patience
-        self._sent: _Sent | None = None
-        self._undo: tuple[int, _Sent | None] = 0, None
+        self._sent: _SentMove | None = None
+        self._undo: tuple[int, _SentMove | None] = 0, None
         self._since: float | None = None
         self._looked = time.monotonic()
         self._read_at: set[int] = set()
         self._asides: set[tuple[int, int]] = set()
         self._steps_seen = self._refusals = 0
         self._scrolled = False
-        self._search: _Search | None = None
+        self._search: _ListSearch | None = None
         self._reactions: list[float] = []
         """How long this phone took to show what each touch did."""
 
@@ -85,10 +100,11 @@ class Player:
         return not has_read and all(step.source == SOURCE for step in history)
 
     def decide(self, seen: Observation) -> Decision | None:
+        """The next action, or None to look again."""
         now, sent = time.monotonic(), self._sent
         self._since = self._since or now
         waited = self._looked - self._since  # reading a screen takes time, which is not waiting
-        self._heed(seen)
+        self._undo_if_refused(seen)
         if why := self.route.unusable() if self.position == 0 else None:
             raise self._lost(why, seen)
         actual = self._see(seen.screen)
@@ -98,7 +114,7 @@ class Player:
             if sent and self.route.targets[sent.index]:
                 self._reactions.append(now - sent.at)
         except _NotYet as why:
-            decision = self._aside(actual) or self._retry(seen, actual, waited)
+            decision = self._close_popup(actual) or self._retry(seen, actual, waited)
             extra = 2 * self.route.moves[self._sent.index].waited if self._sent else 0
             if not decision and waited >= self._patience + extra:
                 raise self._lost(str(why), seen) from None
@@ -109,7 +125,7 @@ class Player:
         self._looked = time.monotonic()
         return decision
 
-    def _heed(self, seen: Observation) -> None:
+    def _undo_if_refused(self, seen: Observation) -> None:
         """A step that a guard or the phone turned down was not made."""
         is_new, self._steps_seen = len(seen.history) > self._steps_seen, len(seen.history)
         if is_new and seen.history[-1].ok is False:
@@ -126,6 +142,7 @@ class Player:
         return Lost(f"The recording is lost {where}: {why}.", self.route, at, seen)
 
     def _advance(self, seen: Observation, actual: Scene) -> Decision:
+        """The next move, if this is its screen."""
         route = self.route
         if not route.starts_anywhere(self.position):
             self._recognise(actual)
@@ -136,33 +153,30 @@ class Player:
         self._take_readings(seen)
         if (ahead := self.route.after_scrolls(self.position)) > self.position:
             swipe = self.route.moves[self.position].action
-            self._search = _Search(swipe if isinstance(swipe, Swipe) else None)
+            self._search = _ListSearch(swipe if isinstance(swipe, Swipe) else None)
             self.position, self._sent, self._scrolled = ahead, None, True
             self._undo = ahead, None
         move, target = self.route.moves[self.position], self.route.targets[self.position]
         if not target:
             return self._send(move.action, actual)
-        place = target.find(actual)
-        action = aimed(move, place, actual, route.task) if place else None
-        if not place or not action:
+        if not (found := aimed(move, target, actual)):
             return self._scroll_for(target, actual)
-        if self.route.wrong_switch(self.position, actual, place[1], done=False):
+        action, y = found
+        if self.route.wrong_switch(self.position, actual, y, done=False):
             raise _NotYet(f"a control in the row of {target} is not as it was")
-        return self._send(action, actual, place[1], f" Found {target}.")
+        return self._send(action, actual, y, f" Found {target}.")
 
     def _recognise(self, actual: Scene) -> None:
+        """Raise `_NotYet` unless this is the expected page, and shows the last move's effect."""
         route, sent = self.route, self._sent
-        for why in route.objections(self.position, actual, scrolled=self._scrolled):
+        for why in route.differences(self.position, actual, scrolled=self._scrolled):
             raise _NotYet(why)
         if not sent:
             return
         action, (before, after) = route.moves[sent.index].action, route.scenes[sent.index :][:2]
         may_be_idle = is_scroll(action) or isinstance(action, Launch | Type | Wait)
-        if (
-            not may_be_idle
-            and image_match.is_still(sent.scene, actual)
-            and not image_match.is_still(before, after)
-        ):
+        must_show = not may_be_idle and not image_match.is_still(before, after)
+        if must_show and image_match.is_still(sent.scene, actual):
             raise _NotYet("the last action had no effect")
         if route.wrong_switch(sent.index, actual, sent.y, done=True):
             raise _NotYet(f"a control in the row of {route.targets[sent.index]} did not change")
@@ -179,12 +193,12 @@ class Player:
 
     def _send(self, action: Action, actual: Scene, y: float = 0, remark: str = "") -> Decision:
         index = self.position
-        self._scrolled = is_scroll(action) or (self._scrolled and self.route.is_in_place(index))
-        self.position, self._sent, self._search = index + 1, _Sent(index, actual, y), None
+        self._scrolled = is_scroll(action) or (self._scrolled and self.route.stays_on_page(index))
+        self.position, self._sent, self._search = index + 1, _SentMove(index, actual, y), None
         return _decision(action, f"Move {index + 1} of {len(self.route.moves)}.{remark}", index)
 
-    def _scroll_for(self, target: Target, actual: Scene) -> Decision:
-        self._search = self._search or _Search()
+    def _scroll_for(self, target: RecordedTarget, actual: Scene) -> Decision:
+        self._search = self._search or _ListSearch()
         can_scroll = target.text and target.point[1] > TITLE_BAR and not actual.dialog
         swipe = self._search.next(target, actual) if can_scroll else None
         if not swipe:
@@ -192,16 +206,15 @@ class Player:
         self._sent, self._scrolled = None, True
         return _decision(swipe, f"Looking for {target}.")
 
-    def _aside(self, actual: Scene) -> Decision | None:
+    def _close_popup(self, actual: Scene) -> Decision | None:
+        """Close a pop-up that the recording knows, once before each move at most."""
         for number, move in enumerate(self.route.asides):
             if (self.position, number) in self._asides or page_match.difference(move.scene, actual):
                 continue
             target = target_of(move, self.route.task)
-            place = target.find(actual) if target else None
-            touch = aimed(move, place, actual, self.route.task) if place else None
-            if action := touch if target else move.action:
+            if found := aimed(move, target, actual) if target else (move.action, 0):
                 self._asides.add((self.position, number))
-                return _decision(action, "This screen comes only sometimes.")
+                return _decision(found[0], "This screen comes only sometimes.")
         return None
 
     def _retry(self, seen: Observation, actual: Scene, waited: float) -> Decision | None:
@@ -217,19 +230,14 @@ class Player:
         if isinstance(move.action, Launch):
             elsewhere = actual.package != self.route.scenes[self.position].package
             is_due |= sent.tries == 1 and not seen.history[-1].changed  # a second does no harm
-            action = move.action if is_due and elsewhere and sent.tries < 3 else None
-        elif is_due and target and sent.tries < move.tries and _is_unmoved(sent, actual):
-            place = target.find(actual)
-            action = aimed(move, place, actual, self.route.task) if place else None
+            action = move.action if is_due and elsewhere and sent.tries < MOST_LAUNCHES else None
+        elif is_due and target and sent.tries < move.tries:
+            is_unmoved = image_match.is_still_below_banner(sent.scene, actual, sent.y)
+            action = found[0] if is_unmoved and (found := aimed(move, target, actual)) else None
         if not action:
             return None
         sent.tries, sent.at = sent.tries + 1, time.monotonic()
         return _decision(action, "Nothing happened, so once more.", sent.index)
-
-
-def _is_unmoved(sent: _Sent, actual: Scene) -> bool:
-    below_a_banner = min(0.4 * actual.height, sent.y - 30)
-    return image_match.is_still(sent.scene, actual, below_a_banner)
 
 
 def _decision(action: Action, thinking: str, move: int | None = None) -> Decision:
@@ -238,7 +246,7 @@ def _decision(action: Action, thinking: str, move: int | None = None) -> Decisio
     return Decision(action=action, thinking=thinking, source=SOURCE, dialect=SOURCE, reply=reply)
 
 
-class _Search:
+class _ListSearch:
     """Scrolls a list to one end and then to the other, in strokes that skip no row."""
 
     def __init__(self, recorded: Swipe | None = None) -> None:
@@ -248,8 +256,8 @@ class _Search:
         self._before: Scene | None = None
         self._count = 0
 
-    def next(self, target: Target, actual: Scene) -> Swipe | None:
-        if self._before and image_match.is_still(self._before, actual, 0.4 * actual.height):
+    def next(self, target: RecordedTarget, actual: Scene) -> Swipe | None:
+        if self._before and image_match.is_still_below_banner(self._before, actual):
             del self._strokes[:1]
         self._before, self._count = actual, self._count + 1
         if not self._strokes or self._count > MOST_SCROLLS:

@@ -6,32 +6,22 @@ A step stays if there is doubt. One too many costs a moment; one too few loses w
 import re
 from collections.abc import Callable, Collection, Sequence
 
-from phone_agent.actions import (
-    Action,
-    DoubleTap,
-    Launch,
-    LongPress,
-    Note,
-    Point,
-    Press,
-    Summarize,
-    Swipe,
-    Tap,
-    Touch,
-    Type,
-    Wait,
-)
-from phone_agent.flows.replay import intent, page_match, state_checks
-from phone_agent.flows.replay.recording import Move
-from phone_agent.flows.replay.target import Target
-from phone_agent.perception import image_match
-from phone_agent.perception.scene import TITLE_BAR, Scene
+from phone_agent import actions
+from phone_agent.actions import Action, Launch, Point, Press, Swipe, Tap, Touch, Type, Wait
+from phone_agent.flows.replay import image_match, intent, page_match, state_checks
+from phone_agent.flows.replay.page_match import is_same_page
+from phone_agent.flows.replay.recording import MOST_TRIES, Move
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.perception.thumbnail import TITLE_BAR
 
 _WAY_BACK = re.compile(r"(back|cancel|close|返回|取消|关闭)", re.IGNORECASE)
 HOME = Press(key="home")
+BACK_ARROW = 56  # where it ends, from the left
 
 
 def is_scroll(action: Action) -> bool:
+    """Whether it is a swipe that is not nearly level."""
     if not isinstance(action, Swipe):
         return False
     return 2 * abs(action.end[1] - action.start[1]) > abs(action.end[0] - action.start[0])
@@ -39,7 +29,7 @@ def is_scroll(action: Action) -> bool:
 
 def touched(action: Action) -> Point | None:
     """Where an action means a thing on the screen. A scroll means none."""
-    if isinstance(action, Tap | DoubleTap | LongPress):
+    if isinstance(action, Tap | actions.DoubleTap | actions.LongPress):
         return action.point
     return action.start if isinstance(action, Touch) and not is_scroll(action) else None
 
@@ -48,13 +38,9 @@ def needs_no_screen(action: Action) -> bool:
     return isinstance(action, Launch) or action == HOME
 
 
-def target_of(move: Move, task: str) -> Target | None:
+def target_of(move: Move, task: str) -> RecordedTarget | None:
     point = touched(move.action)
-    return Target(move.scene, move.scene.from_grid(point), task) if point else None
-
-
-def is_same_page(one: Scene, other: Scene) -> bool:
-    return page_match.difference(one, other) is None
+    return RecordedTarget(move.scene, move.scene.from_grid(point), task) if point else None
 
 
 def without_idle_moves(
@@ -70,13 +56,13 @@ def without_idle_moves(
             if not (intent.WAITS.search(task) and is_same_page(move.scene, after)):
                 waited += action.seconds
                 continue
-        elif isinstance(action, Note | Summarize):
+        elif isinstance(action, actions.Note | actions.Summarize):
             continue
         elif isinstance(action, Launch):
             if after.package == move.scene.package != package_of(action.app):
                 continue
         elif following and _is_repeated(move, following, task):
-            kept[0] = following.model_copy(update={"tries": min(following.tries + 1, 20)})
+            kept[0] = following.model_copy(update={"tries": min(following.tries + 1, MOST_TRIES)})
             continue
         elif isinstance(action, Touch | Press) and image_match.is_still(move.scene, after):
             gives_focus = isinstance(action, Tap) and following and following.action.kind == "type"
@@ -93,13 +79,11 @@ def _is_repeated(move: Move, following: Move, task: str) -> bool:
     if not target or not again or move.action.kind != following.action.kind:
         return False
     before, after = move.scene, following.scene
-    if image_match.gap(target.box, after.from_grid(again)) > image_match.REACH:
+    if target.box.distance(after.from_grid(again)) > image_match.REACH:
         return False
     return image_match.is_still(before, after) or (
         is_same_page(before, after)
-        and image_match.is_still(
-            before, after, below=min(0.4 * before.height, target.point[1] - 30)
-        )
+        and image_match.is_still_below_banner(before, after, target.point[1])
         and not any(state_checks.missing_effects(before, after, before, task, numbers_only=False))
     )
 
@@ -147,7 +131,7 @@ def _goes_back(move: Move) -> bool:
     target = target_of(move, "")
     if not target or not isinstance(move.action, Tap):
         return False
-    in_the_corner = target.point[0] < 56 and target.point[1] < TITLE_BAR
+    in_the_corner = target.point[0] < BACK_ARROW and target.point[1] < TITLE_BAR
     return in_the_corner or bool(target.label and _WAY_BACK.fullmatch(target.label.text))
 
 
@@ -156,7 +140,7 @@ def split_off_popups(moves: Sequence[Move], last: Scene) -> tuple[list[Move], li
     main: list[Move] = []
     popups = []
     for move, after in zip(moves, [*(move.scene for move in moves[1:]), last], strict=False):
-        behind = len(page_match.lacking(after, move.scene)) < len(after.worded) / 2
+        behind = len(page_match.missing_lines(after, move.scene)) < len(after.worded) / 2
         asked_for = main and is_same_page(main[-1].scene, after)
         closes = move.scene.dialog and not after.dialog and behind
         if closes and not asked_for and not (main and main[-1].scene.dialog):

@@ -17,8 +17,9 @@ from phone_agent.engine.session import Session
 from phone_agent.flows.format.flow import PLACEHOLDER, Flow, fill, recordings_folder, save_flow
 from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
+from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
-from phone_agent.perception.scene import Scene
+from phone_agent.perception.view import ScreenView
 from phone_agent.records import Decided, Looked, Record, Result
 
 
@@ -53,7 +54,9 @@ class MoveLog:
         previous = self.moves[-1].action if self.moves else None
         key, session = (screen.package, previous, screen.image), self._session
         if not self._seen or self._seen[0] != key:
-            scene = Scene.of(screen, session.text.read(screen), session.secrets.scrub)
+            scene = Scene.of(
+                ScreenView(session.text.page(screen)), screen.package, session.secrets.scrub
+            )
             self._seen = key, scene.after_typing(previous)
         return self._seen[1]
 
@@ -68,7 +71,7 @@ class MoveLog:
         """The run as a recording, without the moves made on the screens to `leave_out`."""
         session, asked = self._session, fill(task, params)
         named = {name: params[name] for name in PLACEHOLDER.findall(task) if name in params}
-        origins = values.Origins(task, named, session.settings.lang, datetime.now())
+        origins = values.ValueTracer(task, named, session.settings.lang, datetime.now())
         moves = [move for move in self.moves if move.scene not in leave_out]
         traced = origins.trace(moves)
         last = moves[len(traced)].scene if origins.hand_over else self.last

@@ -14,34 +14,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
+import pydantic
 from PIL import Image
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-    ValidationError,
-    ValidationInfo,
-)
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError
 
 from phone_agent.actions import Action, Finish, Seconds, Upkeep
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
-from phone_agent.core.screen import Box
-from phone_agent.perception.scene import Line, Scene
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.perception.thumbnail import Line, PixelBox
 
 FORMAT = 1
 FILE = "recording.json"
-LARGEST_FILE = 5_000_000
-LONGEST_SIDE = 2_000
+LARGEST_FILE = 5_000_000  # characters
+LONGEST_SIDE = 2_000  # pixels
+MOST_TRIES = 20
 LONGEST_SAVE = 60  # seconds
 _PICTURE = r"[0-9a-f]{12}\.webp"
 _LINE = re.compile(r"(\d{1,4}) " * 4 + r"#([0-9a-f]{6}) #([0-9a-f]{6}) (.*)", re.DOTALL)
 
 
 class _StoredScene(BaseModel):
+    """A scene as `recording.json` has it."""
+
     package: str
     picture: str = Field(pattern=f"^{_PICTURE}$")
     lines: list[str] = Field(max_length=500)
@@ -61,7 +56,7 @@ def _write_scene(scene: Scene) -> dict[str, Any]:
     return {"package": scene.package, "picture": _picture_name(scene), "lines": lines}
 
 
-def _read_scene(data: object, info: ValidationInfo) -> Scene:
+def _read_scene(data: object, info: pydantic.ValidationInfo) -> Scene:
     if isinstance(data, Scene):
         return data
     stored = _StoredScene.model_validate(data)
@@ -81,7 +76,7 @@ def _read_line(text: str) -> Line:
     if not parts or int(parts[1]) >= int(parts[3]) or int(parts[2]) >= int(parts[4]):
         raise ValueError(f"{text[:60]!r} is not LEFT TOP RIGHT BOTTOM #INK #PAPER TEXT")
     ink, paper = bytes.fromhex(parts[5]), bytes.fromhex(parts[6])
-    box = Box(*map(int, parts.groups()[:4]))
+    box = PixelBox(*map(int, parts.groups()[:4]))
     return Line(parts[7], box, (ink[0], ink[1], ink[2]), (paper[0], paper[1], paper[2]))
 
 
@@ -95,15 +90,17 @@ def _one_a_model_can_take(action: Action) -> Action:
     return action
 
 
-class _Part(BaseModel):
+class _RecordingPart(BaseModel):
+    """A part of the file. An unknown key in it is an error."""
+
     model_config = ConfigDict(extra="forbid")
 
 
-class Move(_Part):
+class Move(_RecordingPart):
     """An action, and the screen that it was taken on."""
 
-    action: Annotated[Action, AfterValidator(_one_a_model_can_take)]
-    tries: int = Field(default=1, ge=1, le=20)
+    action: Annotated[Action, pydantic.AfterValidator(_one_a_model_can_take)]
+    tries: int = Field(default=1, ge=1, le=MOST_TRIES)
     """How often it had to be done before the phone reacted."""
     waited: Seconds = 0
     """How long the model then waited for the next screen."""
@@ -112,14 +109,16 @@ class Move(_Part):
     scene: StoredScene
 
 
-class Day(_Part):
+class Day(_RecordingPart):
     """A date that is worked out anew at each replay."""
 
     form: str
     days_from_today: int = Field(ge=-7, le=7)
 
 
-class Recording(_Part):
+class Recording(_RecordingPart):
+    """How one `do:` step was done: its moves, and the screen that they ended on."""
+
     version: int
     task: str
     values: dict[str, str] = {}

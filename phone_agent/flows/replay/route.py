@@ -4,39 +4,41 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cached_property
 
-from phone_agent.actions import Action, Drag, Launch, Point, Swipe, Type
+from phone_agent.actions import Action, Drag, Launch, Swipe, Type
 from phone_agent.flows.format.flow import PLACEHOLDER, fill
 from phone_agent.flows.replay import intent, page_match, state_checks, values
-from phone_agent.flows.replay.pruning import is_same_page, is_scroll, needs_no_screen, target_of
+from phone_agent.flows.replay.page_match import is_same_page
+from phone_agent.flows.replay.pruning import is_scroll, needs_no_screen, target_of
 from phone_agent.flows.replay.recording import Move, Recording
-from phone_agent.flows.replay.target import Target
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import RecordedTarget
 from phone_agent.perception import wording
-from phone_agent.perception.scene import Scene
 
 
 class Route:
+    """A recording with today's parameters and dates put in.
+
+    `scenes[n]` is the screen before `moves[n]`, and the last scene is the screen at the end.
+    """
+
     def __init__(self, recording: Recording, params: Mapping[str, str]) -> None:
         self.recording = recording
         days = {name: values.spell(day, date.today()) for name, day in recording.days.items()}
         read = {name for move in recording.moves for name in move.reads}
-        given = {
-            name: params[name] for name in PLACEHOLDER.findall(recording.task) if name in params
-        }
-        self.values = recording.values | {n: params[n] for n in read & params.keys()} | given | days
+        given = {*read, *PLACEHOLDER.findall(recording.task)} & params.keys()
+        self.values = recording.values | {name: params[name] for name in sorted(given)} | days
         self._weighs = intent.WEIGHS.search(recording.task)
         self.task = " | ".join([fill(recording.task, self.values), *self.values.values()])
         """With the values that were read: all the words that may name something on a screen."""
         self._changed = {
             name: old
             for name, old in recording.values.items()
-            if wording.normal(old) != wording.normal(self.values[name])
+            if wording.normalise(old) != wording.normalise(self.values[name])
         }
         self.moves = [self._today(move) for move in recording.moves]
         self.asides = [self._today(move) for move in recording.asides]
-        self.scenes = [
-            *(move.scene for move in self.moves),
-            recording.last.with_values(self._swaps),
-        ]
+        self.scenes = [move.scene for move in self.moves]
+        self.scenes.append(recording.last.with_values(self._swaps))
 
     @cached_property
     def _swaps(self) -> dict[str, str]:
@@ -59,7 +61,7 @@ class Route:
         return move.model_copy(update={"action": action, "scene": scene})
 
     @cached_property
-    def targets(self) -> list[Target | None]:
+    def targets(self) -> list[RecordedTarget | None]:
         return [target_of(move, self.task) for move in self.moves]
 
     def unusable(self) -> str | None:
@@ -69,40 +71,38 @@ class Route:
             new, olds = self.values[name], list(self._changed.values())
             typed = [
                 index
-                for index, (then, now) in enumerate(
-                    zip(self.recording.moves, self.moves, strict=True)
-                )
-                if then.action != now.action and wording.mentions(_text(now.action), new)
+                for index, move in enumerate(self.moves)
+                if move.action != self.recording.moves[index].action
+                and wording.mentions(_text(move.action), new)
             ]
             looks_new = wording.plain(new) != wording.plain(self._changed[name])  # not 15 for 1.5
             sought = looks_new and any(self._seeks(index, new) for index in range(len(self.moves)))
-            judged = typed and any(map(self._is_a_pick, self.targets[typed[0] + 1 :]))
+            judged = typed and any(map(self._is_a_choice, self.targets[typed[0] + 1 :]))
             if olds.count(self._changed[name]) > 1 or not (sought or (typed and not judged)):
                 return f"the recording does not show what to do for another {{{{{name}}}}}"
         return None
 
     def _seeks(self, index: int, value: str) -> bool:
+        """Whether that move now looks for the value on the screen."""
         target, recorded = self.targets[index], self.recording.moves[index].scene.lines
         changed = [line for line in target.text if line not in recorded] if target else []
         return any(wording.mentions(line.text, value) for line in changed)
 
-    def _is_a_pick(self, target: Target | None) -> bool:
+    def _is_a_choice(self, target: RecordedTarget | None) -> bool:
         """Whether the model chose a row of a list by its own judgement."""
         if not target or any(line.is_named_in(self.task) for line in target.text):
             return False
         return any(target.scene.column(line) for line in target.text)
 
     def starts_anywhere(self, index: int) -> bool:
+        """Whether this is a first move that works from any screen, as a launch does."""
         first = self.moves[0] if self.moves and index == 0 else None
         return bool(first and not first.reads and needs_no_screen(first.action))
 
-    def is_in_place(self, index: int) -> bool:
+    def stays_on_page(self, index: int) -> bool:
         """Whether this move stayed on its page."""
         before, after = self.recording.scenes[index : index + 2]
-        return (
-            page_match.difference(before, after) is None
-            or page_match.difference(after, before) is None
-        )
+        return is_same_page(before, after) or is_same_page(after, before)
 
     def after_scrolls(self, index: int) -> int:
         """The touch that the scrolls from here only served to reach; else `index` itself."""
@@ -110,16 +110,13 @@ class Route:
         while end < len(self.moves) and is_scroll(self.moves[end].action):
             end += 1
         target = self.targets[end] if index < end < len(self.moves) else None
-        if (
-            not target
-            or not target.text
-            or any(move.reads for move in self.moves[index + 1 : end + 1])
-        ):
+        reads = any(move.reads for move in self.moves[index + 1 : end + 1])
+        if not target or not target.text or reads:
             return index
         before = target.find(self.scenes[index])
         return index if before and abs(before[1] - target.box.centre[1]) < 8 else end
 
-    def objections(self, index: int, actual: Scene, *, scrolled: bool) -> Iterator[str]:
+    def differences(self, index: int, actual: Scene, *, scrolled: bool) -> Iterator[str]:
         """Why this is not the screen for that move, or, after the last move, for saying done.
 
         `scrolled` means that the page was recognised and then scrolled, so less of it is known.
@@ -129,12 +126,11 @@ class Route:
         is_read = self.recording.last_is_read if is_last else bool(self.moves[index].reads)
         other_values = expected.lines != recorded.lines
         loose = other_values or is_read or scrolled
-        if why := page_match.difference(
-            expected, actual, "" if scrolled else self.task, other_values=loose
-        ):
+        task = "" if scrolled else self.task
+        if why := page_match.difference(expected, actual, task, other_values=loose):
             yield why
         if self._weighs and not (is_last and is_read):
-            yield from state_checks.other_grounds(expected, actual)
+            yield from state_checks.choice_differences(expected, actual)
         if is_read:
             return
         for earlier in reversed(range(index)):
@@ -147,14 +143,14 @@ class Route:
                 )
                 break
         if is_last and not self.recording.hand_over:
-            yield from state_checks.other_ending(
+            yield from state_checks.ending_differences(
                 expected, self.scenes[:-1], actual, self.task, other_values=other_values
             )
 
     def wrong_switch(self, index: int, actual: Scene, y: float, *, done: bool) -> bool:
         """Whether a control in the row at `y` is not as it was before that touch, or after it."""
         target = self.targets[index]
-        if not target or not self.is_in_place(index):
+        if not target or not self.stays_on_page(index):
             return False
         before, after = self.scenes[index : index + 2]
         wanted, other = (after, before) if done else (before, after)
@@ -169,13 +165,15 @@ def _text(action: Action) -> str:
     return action.text if isinstance(action, Type) else getattr(action, "app", "")
 
 
-def aimed(move: Move, place: Point, actual: Scene, task: str) -> Action | None:
-    """The move's touch, brought to where its target is now."""
+def aimed(move: Move, target: RecordedTarget, actual: Scene) -> tuple[Action, float] | None:
+    """The move's touch, brought to where its target is now, and the height of that place."""
+    if not (place := target.find(actual)):
+        return None
     action, (x, y) = move.action, actual.to_grid(place)
     if isinstance(action, Drag):
-        end = Target(move.scene, move.scene.from_grid(action.end), task).find(actual)
-        return Drag(start=(x, y), end=actual.to_grid(end)) if end else None
+        end = RecordedTarget(move.scene, move.scene.from_grid(action.end), target.task).find(actual)
+        return (Drag(start=(x, y), end=actual.to_grid(end)), place[1]) if end else None
     if isinstance(action, Swipe):
         end = action.end[0] + x - action.start[0], action.end[1] + y - action.start[1]
-        return Swipe(start=(x, y), end=actual.to_grid(actual.from_grid(end)))
-    return action.model_copy(update={"point": (x, y)})
+        return Swipe(start=(x, y), end=actual.to_grid(actual.from_grid(end))), place[1]
+    return action.model_copy(update={"point": (x, y)}), place[1]

@@ -1,20 +1,22 @@
 """Whether the page is also in the recorded state: the count, the switch, the row that went.
 
 The same page is not enough to go on, or to say done. What an action brought about when it was
-recorded, it must bring about again.
+recorded, it must bring about again. A wrong state that no screen shows goes unnoticed.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 
-from phone_agent.core.screen import Box
-from phone_agent.flows.replay import page_match
-from phone_agent.flows.replay.target import LEVEL, Target
-from phone_agent.perception import image_match, wording
-from phone_agent.perception.scene import TITLE_BAR, Line, Scene, apart
+from phone_agent.flows.replay import image_match, page_match
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.target import LEVEL, SAME_PAPER, RecordedTarget
+from phone_agent.perception import amounts, wording
+from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox, contrast
 
 _QUANTITY = re.compile(r"(?<![a-z])[x×]\s*\d|\d\s*(items?|pcs|件|份|杯|个)|qty|quantity|数量", re.I)
 CLOSE = 26  # of 255: the most by which two pictures of one control differ
+REWORDED = 0.65  # the likeness of a line to its opposite, such as "Renewal is on" and "... off"
 
 
 def missing_effects(
@@ -29,72 +31,76 @@ def missing_effects(
         if matters and not _shows(actual, line, after, task):
             yield f"{line.text!r} did not appear"
     for line in before.worded:
-        went = len(after.called(line.name)) < len(before.called(line.name))
-        still_there = len(actual.called(line.name)) > len(after.called(line.name))
+        went = len(after.named(line.name)) < len(before.named(line.name))
+        still_there = len(actual.named(line.name)) > len(after.named(line.name))
         if went and still_there and line.is_named_in(task):
             yield f"{line.text!r} is still there"
 
 
-def switches(target: Target, after: Scene) -> list[Box]:
+def switches(target: RecordedTarget, after: Scene) -> list[PixelBox]:
     """The controls in the touched row whose look the touch changed."""
     for line in target.text:
-        if not any(abs(twin.y - line.y) < 4 for twin in after.called(line.name)):
+        if not any(abs(twin.y - line.y) < 4 for twin in after.named(line.name)):
             return []  # the row went or moved, and another is in its place
     text = [*target.scene.worded, *after.worded]
     return [
         box
         for box in image_match.changes(target.scene, after)
         if abs(box.centre[1] - target.point[1]) < 2 * LEVEL
-        and not any(image_match.gap(line.box, box.centre) < 4 for line in text)
+        and not any(line.box.distance(box.centre) < 4 for line in text)
     ]
 
 
-def is_set_as(wanted: Scene, other: Scene, box: Box, actual: Scene, y: float) -> bool:
+def is_set_as(wanted: Scene, other: Scene, box: PixelBox, actual: Scene, y: float) -> bool:
     """Whether the control at height `y` looks as it does in `wanted`, rather than in `other`."""
     off_wanted, off_other = image_match.mismatch([wanted, other], box, actual, y)
     return off_wanted < CLOSE and off_wanted <= off_other
 
 
-def other_ending(
+def ending_differences(
     last: Scene, earlier: Sequence[Scene], actual: Scene, task: str, *, other_values: bool
 ) -> Iterator[str]:
-    """The finer differences, which count on the last screen alone."""
+    """The finer differences, which count on the last screen alone: counts, switches, wording."""
     for line in last.worded:
         if line.is_named_in(task) and line.y > TITLE_BAR:
-            yield from _other_row(line, last, actual, task, other_values)
+            yield from _row_differences(line, last, actual, task, other_values)
         quantity = _QUANTITY.search(line.text) and not last.is_in_long_list(line)
         if quantity and not _is_passing(line, last) and not _shows(actual, line, last):
             yield f"{line.text!r} is not there"
     if other_values:
         return
-    gone, new = page_match.lacking(last, actual), page_match.lacking(actual, last)
+    gone, new = page_match.missing_lines(last, actual), page_match.missing_lines(actual, last)
     fixed = [line for line in new if not actual.is_in_long_list(line)]
     for line in gone:
-        is_news = all(line in page_match.lacking(last, scene) for scene in earlier)
+        is_news = all(line in page_match.missing_lines(last, scene) for scene in earlier)
         if is_news and page_match.is_heading(line, last) and not last.is_in_long_list(line):
             yield f"{line.text!r} is not there"
         for other in fixed:
-            if wording.likeness(line.words, other.words) >= 0.65 and not _is_passing(line, last):
+            if wording.likeness(line.words, other.words) >= REWORDED and not _is_passing(
+                line, last
+            ):
                 yield f"it says {other.text!r}, not {line.text!r}"
     repriced = set(_amounts(last)) - set(_amounts(actual))
     if repriced and not any(map(last.is_in_long_list, last.worded)):
-        yield from (f"it also has {line.text!r}" for line in new if not _floats(line, actual))
+        yield from (
+            f"it also has {line.text!r}" for line in new if not _is_toast_or_banner(line, actual)
+        )
 
 
-def other_grounds(expected: Scene, actual: Scene) -> Iterator[str]:
+def choice_differences(expected: Scene, actual: Scene) -> Iterator[str]:
     """For a task that weighs things up: a choice holds only while prices and order do."""
     then, now = ([row.words for row in s.worded if s.column(row)] for s in (expected, actual))
     if not all(map(wording.misread, then, now)):
         yield "the task weighs what it sees, and the list has changed"
-    if not all(map(str.__eq__, _amounts(expected), _amounts(actual))):
+    if not all(map(Decimal.__eq__, _amounts(expected), _amounts(actual))):
         yield "the task weighs what it sees, and a price has changed"
 
 
-def _other_row(
+def _row_differences(
     name: Line, last: Scene, actual: Scene, task: str, other_values: bool
 ) -> Iterator[str]:
     """The row of a thing that the task names: how many, and how it is set."""
-    place = Target(last, name.box.centre, task).find(actual)
+    place = RecordedTarget(last, name.box.centre, task).find(actual)
     if not place:
         return
     scale = last.scale_to(actual)
@@ -109,7 +115,7 @@ def _other_row(
     for box in image_match.icons(last):
         rise = box.centre[1] - name.y
         at_an_end = box.left > 0.78 * last.width or 0 < name.box.left - box.right < 30
-        is_control = at_an_end and box.bottom - box.top < 36 and not _is_red(last, box)
+        is_control = at_an_end and box.height < 36 and not _is_red(last, box)
         if is_control and abs(rise) < LEVEL and not (other_values and box.left < name.box.left):
             (off,) = image_match.mismatch([last], box, actual, place[1] + rise * scale)
             if off > CLOSE:
@@ -122,38 +128,41 @@ def _beside(scene: Scene, place: tuple[float, float]) -> list[Line]:
 
 
 def _is_badge(colour: Sequence[float]) -> bool:
+    """Red, as a count of unread things is."""
     return colour[0] > 180 and max(colour[1], colour[2]) < 110
 
 
-def _is_red(scene: Scene, box: Box) -> bool:
+def _is_red(scene: Scene, box: PixelBox) -> bool:
     left, top, right, bottom = map(round, box)
     colour = scene.pixels[top:bottom, left:right].mean(axis=(0, 1)) * (1, 0.8, 0.8)
     return _is_badge(colour.tolist())
 
 
-def _amounts(scene: Scene) -> list[str]:
-    return [amount for line in scene.lines for amount in wording.amounts(line.text)]
+def _amounts(scene: Scene) -> list[Decimal]:
+    """The values alone, since OCR often misses a small currency sign."""
+    return [one.value for line in scene.lines for one in amounts.find(line.text, bare=True)]
 
 
 def _is_passing(line: Line, scene: Scene) -> bool:
     """A banner, a toast, or a row of a long list: none shows what an action did."""
-    return bool(line.words and scene.is_in_long_list(line)) or _floats(line, scene)
+    return bool(line.words and scene.is_in_long_list(line)) or _is_toast_or_banner(line, scene)
 
 
-def _floats(line: Line, scene: Scene) -> bool:
-    if apart(line.paper, scene.paper) <= 16 or line.y < TITLE_BAR or not line.words:
+def _is_toast_or_banner(line: Line, scene: Scene) -> bool:
+    """A toast is dark and centred; a banner has a background of its own, high on the page."""
+    if contrast(line.paper, scene.paper) <= SAME_PAPER or line.y < TITLE_BAR or not line.words:
         return False
     is_toast = abs(line.box.centre[0] - scene.width / 2) < 8 and max(line.paper) < 130
-    return is_toast or line.y < 0.4 * scene.height
+    return is_toast or line.y < image_match.BANNERS * scene.height
 
 
 def _shows(scene: Scene, line: Line, home: Scene, task: str = "") -> bool:
     """Whether the scene has this line of `home`, with the same counts."""
     counts = wording.counts(line.text)
     if not line.words:
-        return bool(counts) and Target(home, line.box.centre, task).find(scene) is not None
+        return bool(counts) and RecordedTarget(home, line.box.centre, task).find(scene) is not None
     if not counts:
-        return line not in page_match.lacking(home, scene)
+        return line not in page_match.missing_lines(home, scene)
     return any(
         wording.counts(twin.text) == counts and wording.misread(twin.words, line.words)
         for twin in scene.worded

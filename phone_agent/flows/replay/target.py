@@ -10,17 +10,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from phone_agent.actions import Point
-from phone_agent.core.screen import Box
-from phone_agent.perception import image_match, wording
-from phone_agent.perception.scene import TITLE_BAR, Line, Scene, apart
+from phone_agent.flows.replay import image_match
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.perception import amounts, wording
+from phone_agent.perception.thumbnail import ALIGNED, TITLE_BAR, Line, PixelBox, contrast
 
-TALLEST_ROW = 150
-LEVEL = 14  # two things are level if their centres are within this
+TALLEST_ROW = 150  # a card with a picture; a text further above a control does not name it
 LONE_ROW = 84  # the height taken for a row that has no others to measure by
+LEVEL = 14  # two things are level if their centres are within this
+BUTTON_MARGIN = 8  # how far beside a label a touch still means it
+LARGEST_ICON = 32  # a wider shape before a row's name is its photo, which may change
+SAME_PAPER = 16  # the contrast up to which two backgrounds are one
+GREYED_OUT = 60  # the contrast between a button and the same one disabled or dimmed
+UNCHANGED = 0.97  # the resemblance at which a spot with no text near it is touched again
 
 
 @dataclass
-class Target:
+class RecordedTarget:
+    """What a recorded touch meant: a `label`, an `icon` or neither, in the row of its `names`."""
+
     scene: Scene
     point: Point
     """In the scene's pixels."""
@@ -34,8 +42,8 @@ class Target:
     def label(self) -> Line | None:
         """The text under the touch, or the text of the button that was touched."""
         lines = [line for line in self.scene.lines if line.words or line.name.isdigit()]
-        line = min(lines, key=lambda line: image_match.gap(line.box, self.point), default=None)
-        if not line or image_match.gap(line.box, self.point) > (0 if self._shape else 8):
+        line = min(lines, key=lambda line: line.box.distance(self.point), default=None)
+        if not line or line.box.distance(self.point) > (0 if self._shape else BUTTON_MARGIN):
             return None
         return None if self._heading_over(line) else line
 
@@ -44,28 +52,32 @@ class Target:
         above = (
             other
             for other in self.scene.worded
-            if 0 < line.y - other.y < 1.4 * other.height
-            and abs(other.box.left - line.box.left) < 5
-            and apart(other.paper, line.paper) < 8
-            and other.weight > 1.15 * line.weight
+            if 0 < line.y - other.y < 1.4 * other.box.height
+            and abs(other.box.left - line.box.left) < ALIGNED
+            and contrast(other.paper, line.paper) < 8
+            and other.prominence > 1.15 * line.prominence
         )
         return None if self._is_named(line) else next(above, None)
 
     @cached_property
-    def icon(self) -> Box | None:
+    def icon(self) -> PixelBox | None:
+        """The shape under the touch, if it meant no label."""
         return None if self.label else self._shape
 
     @cached_property
-    def _shape(self) -> Box | None:
+    def _shape(self) -> PixelBox | None:
+        """An icon near the touch, or a sign such as + that OCR took for text."""
         signs = (line for line in self.scene.lines if not line.words and not line.name.isdigit())
-        sign = next(
-            (line.box for line in signs if image_match.gap(line.box, self.point) <= 4), None
-        )
+        sign = next((line.box for line in signs if line.box.distance(self.point) <= 4), None)
         return image_match.icon_at(self.scene, self.point) or sign
 
     @property
-    def box(self) -> Box:
-        return self.label.box if self.label else self.icon or Box(*self.point, *self.point)
+    def _is_blank(self) -> bool:
+        return not self.label and not self.icon
+
+    @property
+    def box(self) -> PixelBox:
+        return self.label.box if self.label else self.icon or PixelBox(*self.point, *self.point)
 
     @property
     def text(self) -> list[Line]:
@@ -75,10 +87,10 @@ class Target:
     @cached_property
     def names(self) -> list[Line]:
         """As many lines of its row as it takes to tell it from its look-alikes."""
-        rivals = [box for box in self._twins if not box.holds(self.box.centre)]
+        rivals = [box for box in self._look_alikes if not box.holds(self.box.centre)]
         row = self._row(rivals)
         if not rivals:
-            return [line for line in row if self._says_whose_it_is(line)][:1]
+            return [line for line in row if self._names_its_row(line)][:1]
         names: list[Line] = []
         for line in row:
             left = [box for box in rivals if self._has_beside(box, line, self.scene, 1)]
@@ -90,42 +102,39 @@ class Target:
     def find(self, actual: Scene) -> Point | None:
         """Where to touch, in the actual scene's pixels; None unless there is one clear answer."""
         scale = self.scene.scale_to(actual)
-        if not self.label and not self.icon:
+        if self._is_blank:
             return self._beside_name(actual, scale)
-        then = self._in_row(self._twins, self.scene, 1)
-        now = self._in_row(self._like_it(actual, scale), actual, scale)
+        then = self._in_row(self._look_alikes, self.scene, 1)
+        now = self._in_row(self._look_alikes_in(actual, scale), actual, scale)
         if len(now) > 1 or len(then) > 1:
             then, now = self._aligned(then, self.scene, 1), self._aligned(now, actual, scale)
-        if now and len(now) == len(then):
-            order = [image_match.gap(box, self.box.centre) for box in then]
+        if now and len(now) == len(then):  # only their order tells these apart
+            order = [box.distance(self.box.centre) for box in then]
             return now[order.index(min(order))].centre
-        is_thumbnail = self.icon and self.names and self.icon.right <= self.names[0].box.left
-        if is_thumbnail and self.box.right - self.box.left > 32 and not now:
+        is_photo = self.icon and self.names and self.icon.right <= self.names[0].box.left
+        if is_photo and self.box.width > LARGEST_ICON and not now:
             return self._beside_name(actual, scale)
         return None
 
     @cached_property
-    def _twins(self) -> list[Box]:
-        return self._like_it(self.scene, 1)
+    def _look_alikes(self) -> list[PixelBox]:
+        """The target and its look-alikes on the recorded screen."""
+        return self._look_alikes_in(self.scene, 1)
 
-    def _like_it(self, scene: Scene, scale: float) -> list[Box]:
-        """In reading order."""
+    def _look_alikes_in(self, scene: Scene, scale: float) -> list[PixelBox]:
+        """The places in that scene with the same icon or label, in reading order."""
         if self.icon:
             found = image_match.look_alikes(self.scene, self.icon, scene, scale)
             return sorted(found, key=lambda box: (round(box.top / LEVEL), box.left))
         if not (label := self.label):
             return []
-        lines = [line for line in scene.lines if line in scene.dialog or not self._in_dialog]
-        if not label.words and wording.amounts(label.text):
-            return [line.box for line in lines if wording.amounts(line.text) and not line.words]
+        lines = scene.dialog if label in self.scene.dialog else scene.lines
+        if _is_price(label):  # it may be another today
+            return [line.box for line in lines if _is_price(line)]
         alike = [line for line in lines if line.name == label.name]
         if not alike and label.words and not self._is_numbered(label):
             alike = [line for line in lines if line.words == label.words]
-        return [line.box for line in alike if _same_button(label, line)]
-
-    @property
-    def _in_dialog(self) -> bool:
-        return self.label in self.scene.dialog
+        return [line.box for line in alike if contrast(label.paper, line.paper) < GREYED_OUT]
 
     def _is_numbered(self, label: Line) -> bool:
         """The number is part of the name in `Room 12`; in `Cart 3` it is a badge."""
@@ -133,7 +142,7 @@ class Target:
         series = sum(line.words == label.words for line in self.scene.worded) > 1
         return named or series or label.is_named_in(self.task) or bool(self.scene.column(label))
 
-    def _row(self, rivals: Sequence[Box]) -> list[Line]:
+    def _row(self, rivals: Sequence[PixelBox]) -> list[Line]:
         """The lines that may name its row, the likeliest first.
 
         A row's name stands level with its controls or above them, but a caption is below its icon.
@@ -154,17 +163,15 @@ class Target:
             return left <= line.box.centre[0] <= right and bool(top < line.y < bottom or further)
 
         row = [line for line in self.scene.worded if line != self.label and belongs(line)]
-        if not self.label and not self.icon:
+        if self._is_blank:
             row = [line for line in row if not self._heading_over(line)] or row
             return sorted(row, key=self._distance)
         return sorted(row, key=self._rank, reverse=True)
 
     def _distance(self, line: Line) -> float:
-        across, down = (
-            image_match.gap(line.box, (self.point[0], line.y)),
-            abs(line.y - self.point[1]),
-        )
-        on_one_paper = apart(line.paper, self.scene.colour_at(self.point)) < 16
+        """How far a line is from a blank spot. One on the spot's own background is nearer."""
+        across, down = line.box.gaps(self.point)[0], abs(line.y - self.point[1])
+        on_one_paper = contrast(line.paper, self.scene.colour_at(self.point)) < SAME_PAPER
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
     def _is_named(self, line: Line) -> bool:
@@ -172,11 +179,11 @@ class Target:
 
     def _rank(self, line: Line) -> tuple[bool, bool, float]:
         caption = bool(self.icon) and _is_caption(line, self.box)
-        return self._is_named(line), caption, line.weight
+        return self._is_named(line), caption, line.prominence
 
-    def _says_whose_it_is(self, line: Line) -> bool:
-        """For a control that had no look-alike: today it may be another row's."""
-        if not self.label and not self.icon:
+    def _names_its_row(self, line: Line) -> bool:
+        """Whether the line names a control that had no look-alike, but may have one today."""
+        if self._is_blank:
             return True
         to_its_left = line.box.right <= self.box.left
         if self.label and (self._is_named(self.label) or self.scene.column(self.label)):
@@ -188,14 +195,15 @@ class Target:
             return False  # the title, which the page is known by already
         return to_its_left or self._is_named(line) or _is_caption(line, self.box)
 
-    def _in_row(self, boxes: Sequence[Box], scene: Scene, scale: float) -> list[Box]:
+    def _in_row(self, boxes: Sequence[PixelBox], scene: Scene, scale: float) -> list[PixelBox]:
+        """Those of the boxes that have all the target's names beside them."""
         return [
             box
             for box in boxes
             if all(self._has_beside(box, line, scene, scale) for line in self.names)
         ]
 
-    def _has_beside(self, box: Box, name: Line, scene: Scene, scale: float) -> bool:
+    def _has_beside(self, box: PixelBox, name: Line, scene: Scene, scale: float) -> bool:
         """Whether the name stands by that box as it did by the target."""
         rise = self.box.centre[1] - name.y
         rises = rise * scale, rise * scene.height / self.scene.height
@@ -206,23 +214,28 @@ class Target:
             if line.words == name.words and (line.name == name.name or not self._is_numbered(name))
         )
 
-    def _is_in_place(self, line: Line, name: Line, box: Box, scene: Scene, scale: float) -> bool:
+    def _is_in_place(
+        self, line: Line, name: Line, box: PixelBox, scene: Scene, scale: float
+    ) -> bool:
         """The same words in a search box, or in the next cell of a grid, name nothing here."""
         if self.icon and _is_caption(name, self.icon):
             return _is_caption(line, box)
         rose_into_the_bar = name.y > TITLE_BAR and line.y < (TITLE_BAR - 20) * scale
-        if rose_into_the_bar or apart(line.paper, name.paper) > 20:
+        if rose_into_the_bar or contrast(line.paper, name.paper) > 20:
             return False
         x, y = self.box.centre
-        if any(abs(twin.centre[1] - y) <= LEVEL and not twin.holds((x, y)) for twin in self._twins):
+        if any(
+            abs(twin.centre[1] - y) <= LEVEL and not twin.holds((x, y))
+            for twin in self._look_alikes
+        ):
             run = (x - name.box.left) * scale
             return abs(box.centre[0] - line.box.left - run) < max(2 * LEVEL, abs(run) / 3)
         return self._drift(name.box, line.box, scene, scale) < 20
 
-    def _aligned(self, boxes: Sequence[Box], scene: Scene, scale: float) -> list[Box]:
+    def _aligned(self, boxes: Sequence[PixelBox], scene: Scene, scale: float) -> list[PixelBox]:
         return [box for box in boxes if self._drift(self.box, box, scene, scale) < 8]
 
-    def _drift(self, then: Box, now: Box, scene: Scene, scale: float) -> float:
+    def _drift(self, then: PixelBox, now: PixelBox, scene: Scene, scale: float) -> float:
         """How far a thing is from keeping its distance to the left, the middle or the right."""
         return min(
             abs(now.left - then.left * scale),
@@ -234,10 +247,10 @@ class Target:
         """A blank spot is found through the text next to it, or else on an unchanged screen."""
         x, y = self.point
         if not self.names:
-            alike = image_match.resemblance(self.scene, actual) > 0.97
+            alike = image_match.resemblance(self.scene, actual) > UNCHANGED
             return actual.from_grid(self.scene.to_grid(self.point)) if alike else None
         name = self.names[0]
-        anchor = Target(self.scene, name.box.centre, self.task).find(actual)
+        anchor = RecordedTarget(self.scene, name.box.centre, self.task).find(actual)
         if not anchor:
             return None
         point = x * actual.width / self.scene.width, anchor[1] + (y - name.y) * scale
@@ -246,15 +259,14 @@ class Target:
         return anchor if in_a_grid or taken else point
 
 
-def _is_caption(line: Line, icon: Box) -> bool:
+def _is_price(line: Line) -> bool:
+    return not line.words and bool(amounts.find(line.text, bare=True))
+
+
+def _is_caption(line: Line, icon: PixelBox) -> bool:
     return -4 < line.box.top - icon.bottom < 16 and abs(line.box.centre[0] - icon.centre[0]) < 8
 
 
 def _peers(one: Line, other: Line) -> bool:
     """Such as two tabs of a bar."""
-    return abs(one.y - other.y) < 4 and apart(one.paper, other.paper) < 16
-
-
-def _same_button(recorded: Line, line: Line) -> bool:
-    """A button that is greyed out or dimmed says the same, but is not the one to press."""
-    return apart(recorded.paper, line.paper) < 60
+    return abs(one.y - other.y) < 4 and contrast(one.paper, other.paper) < SAME_PAPER

@@ -11,8 +11,9 @@ from phone_agent.flows.format.flow import PLACEHOLDER, fill
 from phone_agent.flows.replay import intent
 from phone_agent.flows.replay.pruning import target_of
 from phone_agent.flows.replay.recording import Day, Move
-from phone_agent.perception import image_match, wording
-from phone_agent.perception.scene import Line, Scene
+from phone_agent.flows.replay.scene import Scene
+from phone_agent.perception import wording
+from phone_agent.perception.thumbnail import Line
 
 _FORMS = (
     *(sep.join(["{Y}", m, d]) for sep in "-/." for m, d in [("{mm}", "{dd}"), ("{m}", "{d}")]),
@@ -31,6 +32,7 @@ _TOKEN = re.compile(r"[A-Za-z]*\d(?:[A-Za-z\d]|[-.,:@_](?=[A-Za-z\d]))*|[\w.-]+@
 
 
 def spell(day: Day, today: date) -> str:
+    """The date as it would be typed today."""
     then = today + timedelta(days=day.days_from_today)
     parts = {"Y": "%Y", "mm": "%m", "dd": "%d", "Month": "%B", "Mon": "%b", "Weekday": "%A"}
     known = {name: then.strftime(code) for name, code in parts.items()}
@@ -52,7 +54,7 @@ def _literal(text: str) -> str:
 
 
 @dataclass
-class Origins:
+class ValueTracer:
     """Goes through a run's moves, and puts a `{{name}}` for each value that may change."""
 
     task: str
@@ -93,6 +95,7 @@ class Origins:
         return text
 
     def _typed(self, text: str, so_far: Sequence[Move]) -> str:
+        """The typed text, with a name for each parameter, date and value from a screen."""
         if any(self.values.get(match[1]) != match[0] for match in PLACEHOLDER.finditer(text)):
             self.hand_over = "it types text that a recording would take for a parameter"
         given = wording.plain(text) in wording.plain(self._asked)
@@ -158,12 +161,13 @@ class Origins:
         return name
 
     def _describe(self, value: str, line: Line, scene: Scene) -> str:
+        """What to ask the model for, to read this value on another day."""
         blanked = wording.mention(value).sub("___", line.text)
         others = [other for other in scene.worded if other != line]
         if wording.words(blanked) or not others:
             return render("replay#blank", self.lang, line=PLACEHOLDER.sub("", blanked))
         start = line.box.left, line.y
-        label = min(others, key=lambda o: image_match.gap(o.box, start) + 4 * abs(o.y - line.y))
+        label = min(others, key=lambda o: o.box.distance(start) + 4 * abs(o.y - line.y))
         return render("replay#beside", self.lang, label=PLACEHOLDER.sub("", label.text))
 
 

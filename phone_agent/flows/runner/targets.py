@@ -53,7 +53,7 @@ class TargetSearch:
         if len(found) < 2:
             return next(iter(found), None)
         if self.target.text and not self._matches(whole=True):
-            labels = {wording.normal(_label(element)) for element in found}
+            labels = {wording.normalise(_label(element)) for element in found}
             return found[0] if len(labels) == 1 else None
         return max(found, key=self._pressable)
 
@@ -124,13 +124,13 @@ class TargetSearch:
 
 def _matcher(text: str, *, whole: bool, misread: bool) -> Callable[[str], object]:
     """A sum is not cut at its point or comma, though 18.00 is 18."""
-    letters = wording.normal(text).replace(" ", "")
+    letters = wording.normalise(text).replace(" ", "")
     loose = misread and len(letters) >= SHORTEST_MISREAD
     before = r"(?<!\d[.,])" if letters[:1].isdigit() else ""
     after = r"(\.00?)?(?![.,]?\d)" if letters[-1:].isdigit() else ""
     pattern = re.compile(before + wording.mention(letters, look_alikes=loose).pattern + after)
     test = pattern.fullmatch if whole else pattern.search
-    return lambda line: test(wording.normal(line))
+    return lambda line: test(wording.normalise(line))
 
 
 def _runs(lines: Sequence[Element], count: int) -> Iterator[Element]:

@@ -4,29 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from phone_agent.actions import (
-    Action,
-    DoubleTap,
-    Drag,
-    LongPress,
-    Point,
-    Press,
-    Swipe,
-    Tap,
-    Touch,
-    Type,
-)
-from phone_agent.core.screen import Box, Element
-from phone_agent.guards.consent.risk import Risk, of_code, of_enter, of_stroke, of_touch
-from phone_agent.perception.ocr import WHOLE
+from phone_agent import actions
+from phone_agent.actions import Action, Drag, Point, Press, Swipe, Tap, Touch, Type
+from phone_agent.core.screen import WHOLE, Box, Element
+from phone_agent.guards.consent import risk, stakes, vocabulary
+from phone_agent.guards.consent.risk import Risk
 from phone_agent.perception.view import ScreenView
 
-_Pressing = Tap | DoubleTap | LongPress
+_Pressing = Tap | actions.DoubleTap | actions.LongPress
 _CODE = re.compile(r"^\d+$|(\d\D{0,2}){4}|\{\{.*\}\}")  # a code's field drops all but digits
+_COSTS_NOTHING = ("delete", "uninstall", "reset", "send")  # so the question names no sum
 
 
 @dataclass
 class Assessment:
+    """What an action would do on a screen, as far as the gate can tell."""
+
     action: Action
     risk: Risk | None = None
     label: str = ""
@@ -47,11 +40,16 @@ def is_input(action: Action) -> bool:
     return isinstance(action, Touch | Type) or action == Press(key="enter")
 
 
+def prepare(view: ScreenView) -> None:
+    """Do now what judging any touch will need, wherever it lands."""
+    vocabulary.prepare()
+    _ = view.layout.surfaces
+
+
 def wants_tree(view: ScreenView, action: Action) -> bool:
     """Whether the picture alone leaves the control unnamed."""
-    return isinstance(action, _Pressing) and not view.control_at(action.point).labelled(
-        action.point
-    )
+    point = action.point if isinstance(action, _Pressing) else None
+    return point is not None and not view.control_at(point).labelled(point)
 
 
 def judge(
@@ -62,32 +60,31 @@ def judge(
     typed: str = "",
     sending: bool = False,
 ) -> Assessment:
-    """`typed` is the text entered just before: it shows which field an Enter submits."""
-    assessment = Assessment(action)
-    if isinstance(action, _Pressing):
-        assessment.risk, assessment.point = of_touch(view, action.point, tree), action.point
-    elif isinstance(action, Swipe | Drag):
-        assessment.risk = of_stroke(view, action, tree)
-        assessment.point = action.start if assessment.risk or isinstance(action, Drag) else None
-    elif isinstance(action, Press):
-        assessment.risk = of_enter(view, typed)
-    elif isinstance(action, Type) and _CODE.search(action.text.strip()):
-        assessment.risk = of_code(view)  # the last digit pays
-    if assessment.risk and assessment.risk.kind == "send" and not sending:
-        assessment.risk = None
+    """Assess the action. It depends on its arguments alone.
 
-    control = view.control_at(assessment.point) if assessment.point else None
-    assessment.label = assessment.risk.label if assessment.risk else control.text if control else ""
+    `typed` is the text entered just before: it shows which field an Enter submits. `sending` makes
+    it a risk to send or post something.
+    """
+    found, point = None, None
+    if isinstance(action, _Pressing):
+        found, point = risk.of_touch(view, action.point, tree), action.point
+    elif isinstance(action, Swipe | Drag):
+        found = risk.of_swipe(view, action, tree)
+        point = action.start if found or isinstance(action, Drag) else None
+    elif isinstance(action, Press):
+        found = risk.of_enter(view, typed)
+    elif isinstance(action, Type) and _CODE.search(action.text.strip()):
+        found = risk.of_code(view)  # the last digit pays
+    if found and found.kind == "send" and not sending:
+        found = None
+
+    control = risk.control_at(view, point) if point else None
+    label = found.label if found else control.text if control else ""
+    assessment = Assessment(action, found, label, point)
     if assessment.serious:
-        assessment.dialog = view.layout.dialog_around(control.box) if control else None
-        if not assessment.risk or assessment.risk.kind not in (
-            "delete",
-            "uninstall",
-            "reset",
-            "send",
-        ):
-            near = assessment.point or WHOLE.centre
-            assessment.amounts = view.amounts(near, assessment.dialog or WHOLE) or view.amounts(
-                near
-            )
+        assessment.dialog = view.dialog_around(control.box) if control else None
+        if not found or found.kind not in _COSTS_NOTHING:
+            near = point or WHOLE.centre
+            in_dialog = stakes.sums_at_stake(view, near, assessment.dialog or WHOLE)
+            assessment.amounts = in_dialog or stakes.sums_at_stake(view, near)
     return assessment

@@ -1,20 +1,27 @@
-"""Whether a touch chosen on one frame still means the same on a later one."""
+"""Whether a touch chosen on one frame still means the same on a later one.
+
+If the target, the words in its row or dialog, or the sum have changed by the time the model or the
+person has decided, the gate does not send the touch. A carousel, a countdown and a caret are no
+such change.
+"""
 
 import re
-from difflib import SequenceMatcher
 
 import numpy as np
 
 from phone_agent.actions import Point
-from phone_agent.core.screen import Box, Element
+from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent.assessment import Assessment
-from phone_agent.perception import labels
+from phone_agent.guards.consent.vocabulary import canonical
+from phone_agent.perception import amounts, wording
+from phone_agent.perception.geometry import FULL_WIDTH
 from phone_agent.perception.layout import SCALE
-from phone_agent.perception.ocr import WHOLE
 from phone_agent.perception.view import ScreenView
 
-REPAINTED = 24  # a step in a background's colour
+REPAINTED = 24  # of 255; a background that changes by more is another picture
 CARET = 4  # dp across, with its blurred edges
+ROW_REACH = 36  # dp above and below a touch, in which words say what it is for
+SAME_WORDS = 0.93  # a likeness that allows one misread letter in fifteen
 
 
 def at_rest(before: ScreenView, after: ScreenView, area: Box = WHOLE) -> bool:
@@ -43,7 +50,7 @@ def target_changed(
     """
     if before.image.size != after.image.size:
         return True
-    area = dialog or before.layout.around(point, 400, 36)
+    area = dialog or before.layout.around(point, FULL_WIDTH, ROW_REACH)
     if at_rest(before, after, area):
         return False
     old, new = before.control_at(point), after.control_at(point)
@@ -61,7 +68,7 @@ def target_changed(
 
 
 def _replaced(before: ScreenView, after: ScreenView, point: Point) -> bool:
-    """For a target with no words. Within a picture that moves, nothing is flat for long."""
+    """Whether a target with no words looks different. A spot with no flat colour may be a video."""
     spot = before.layout.around(point, 20, 20)
     old, new = (view.layout.crop(spot).astype(int) for view in (before, after))
     flat = (np.abs(old - before.layout.colour(spot)).max(axis=2) < 4).mean() > 0.3
@@ -79,6 +86,5 @@ def _among(line: Element, others: list[Element]) -> bool:
 
 def _alike(one: str, other: str) -> bool:
     """The same words and sums, give or take a counter and a misread letter in a long line."""
-    words = (re.sub(r"[\d\s]", "", labels.plain(text)) for text in (one, other))
-    ratio = SequenceMatcher(None, next(words), next(words)).ratio()
-    return ratio > 0.93 and labels.amounts(one) == labels.amounts(other)
+    words = (re.sub(r"[\d\s]", "", canonical(text)) for text in (one, other))
+    return wording.likeness(*words) > SAME_WORDS and amounts.find(one) == amounts.find(other)

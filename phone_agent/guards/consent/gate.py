@@ -31,7 +31,8 @@ from phone_agent.guards.consent.assessment import Assessment, is_input, judge, w
 from phone_agent.guards.consent.changes import at_rest, stakes_changed, target_changed
 from phone_agent.guards.consent.prefetcher import Prefetcher
 from phone_agent.guards.consent.question import question
-from phone_agent.perception import labels, ocr
+from phone_agent.guards.consent.vocabulary import canonical
+from phone_agent.perception import amounts, ocr
 from phone_agent.perception.reader import ScreenText
 from phone_agent.perception.view import ScreenView
 
@@ -142,13 +143,16 @@ def granted(label: str, grants: Sequence[str]) -> bool:
     """A grant names the control's words, with or without its sum or its count."""
 
     def words(text: str) -> str:
-        return "".join(filter(str.isalpha, labels.plain(text)))
+        return "".join(filter(str.isalpha, canonical(text)))
 
     def numbers(text: str) -> set[str]:
-        return {*labels.amounts(text), *re.findall(r"\d+(?:[.,]\d+)*", text)}
+        return {
+            *(amount.text for amount in amounts.find(text)),
+            *re.findall(r"\d+(?:[.,]\d+)*", text),
+        }
 
     return any(
-        (words(grant) or labels.amounts(grant))
+        (words(grant) or amounts.find(grant))
         and words(grant) == words(label)
         and numbers(grant) <= numbers(label)
         for grant in grants

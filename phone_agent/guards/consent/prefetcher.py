@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.screencap import background
 from phone_agent.core.screen import Element, Screen
+from phone_agent.guards.consent.assessment import prepare
 from phone_agent.perception.reader import ScreenText
 from phone_agent.perception.view import ScreenView
 
@@ -101,13 +102,13 @@ class Prefetcher:
         expected = self._dumping.get(watch.screen.package, 2.0)
         if expected < min(self._thinking + QUICK_TREE, SLOWEST_TREE):
             watch.tree = self._dump(watch.screen)
-        self.view(watch.screen).prepare()
+        prepare(self.view(watch.screen))
         due = watch.began + FIRST_GLANCE
         while due < watch.began + LAST_GLANCE and not watch.over.wait(due - time.monotonic()):
             began, glimpse = time.monotonic(), self._phone.capture()
             watch.latest = began, glimpse
             if not watch.over.is_set():
-                self.view(glimpse).prepare()
+                prepare(self.view(glimpse))
             due = max(began + BETWEEN_GLANCES, time.monotonic())
 
     def _dump(self, screen: Screen) -> Future[list[Element]]:

@@ -1,28 +1,52 @@
-"""The rules that say whether a touch, a stroke or Enter needs a person's yes."""
+"""The rules that say whether a touch, a swipe or Enter needs a person's yes.
+
+They read the picture, so they hold where an app hides its UI tree, and no text on a screen can
+turn them off. The tree can add a risk, and never takes one away.
+
+A touch is risky for one of five reasons, each with its function here:
+
+    its label says so: Pay, Delete                  _of_label
+    it agrees to a risky dialog or page: OK         _of_agreement
+    it shows a price                                _of_price
+    it is a key of a payment keypad                 _of_keypad
+    it is a waste bin                               of_touch
+
+To add a word, edit devices/risky.toml. After a change here, run scripts/measure_gate.py.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from phone_agent.actions import GRID, Drag, Point, Swipe
-from phone_agent.core.screen import Box, Element
-from phone_agent.perception import icons, labels
+from phone_agent.core.screen import WHOLE, Box, Element
+from phone_agent.guards.consent import stakes, vocabulary
+from phone_agent.perception import amounts
 from phone_agent.perception.controls import Control, named_in_tree
-from phone_agent.perception.ocr import WHOLE
-from phone_agent.perception.view import TITLE_BAR, ScreenView
+from phone_agent.perception.geometry import HEADER, STATUS_BAR
+from phone_agent.perception.view import ScreenView
 
-SEARCH_BAR = Box(0, 30, GRID, 170)
-BOTTOM_BAR = Box(0, 780, GRID, GRID)
-SLOP = 24  # dp; a finger that moves less may still count as a tap
-_DIGIT_KEY = re.compile(r"(\d ?){1,3}[A-Z]{0,4}")
-_SIGNED_SUM = re.compile(r"[-+−] ?\D{0,3}[\d,]+\.\d\d ?\D?")
+# In dp
+TAP_SLOP = 24  # a finger that moves less may still count as a tap
+SEARCH_BAR = HEADER + 36  # where a search box under the title ends
+SLIDER_REACH = 56  # from a slider's handle to its "Slide to pay", above or below
+KEYS_REACH = 170  # from one key to the far row of its keyboard
+QUESTION_REACH = 160  # from an OK up to the text that it answers, where no dialog is drawn
+# On the grid
+BOTTOM_BAR = Box(0, 780, GRID, GRID)  # where a page's main button stands
+CENTRED = 30  # how far a control in the middle of the screen may be from it
+
+_DIGIT_KEY = re.compile(r"(\d ?){1,3}[A-Z]{0,4}")  # "2 ABC", or a row of keys read as one line
+_STATEMENT_SUM = re.compile(r"[-+−] ?\D{0,3}[\d,]+\.\d\d ?\D?")
 _QUESTION = re.compile("[?？]|是否")
 
 
 @dataclass(frozen=True)
 class Risk:
+    """Why an action needs a person's yes."""
+
     kind: str
     """A key of `labels` in devices/risky.toml, or `code` for entering the code that pays."""
     label: str = ""
@@ -31,190 +55,204 @@ class Risk:
     """The line of its dialog or page that makes a neutral control risky."""
 
 
-def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Risk | None:
+def control_at(view: ScreenView, point: Point) -> Control:
+    """The control at the point. Add to cart is its own, though it shares one pill with Buy now."""
     control = view.control_at(point)
-    named = named_in_tree(tree, point, control)
-    risks = []
+    for line in control.lines if control.button else ():
+        is_touched = view.layout.around(line.box, 12, 12).holds(point)
+        if is_touched and vocabulary.shows("to_cart", line.text, whole=True):
+            return control._replace(lines=[line], box=line.box)
+    return control
+
+
+def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Risk | None:
+    """The risk of a tap, a double tap or a long press."""
+    control = control_at(view, point)
+    tree_names = named_in_tree(tree, point, control)
+    is_bin = False
     if not (control.button and control.labelled(point)):
-        icon = icons.icon_at(view.layout, point)
+        icon = view.icon_at(point)
         if icon == "cross" and not control.labelled(point):
             control = Control([], control.box)  # the words beside it are a title
-        elif icon == "bin" or any(labels.shows("bin", name) for name in named):
-            risks.append(Risk("delete"))
-    names = dict.fromkeys([*control.names, *named])
-    risks = [*filter(None, (_of_name(view, name, control) for name in names)), *risks]
+        else:
+            is_bin = icon == "bin" or any(vocabulary.shows("bin", name) for name in tree_names)
+    risks = [_of_label(view, name, control) for name in dict.fromkeys(control.names + tree_names)]
+    if is_bin:
+        risks.append(Risk("delete"))
     if not control.labelled(point) or _DIGIT_KEY.fullmatch(control.text):
-        risks += filter(None, [_of_key(view, point)])
+        risks.append(_of_keypad(view, point))
     return _gravest([*risks, _of_price(view, control)])
 
 
-def of_stroke(view: ScreenView, stroke: Swipe | Drag, tree: Sequence[Element] = ()) -> Risk | None:
-    """Pulling a slider, dropping on a risky control, or a stroke that never leaves one."""
-    layout, start, end = view.layout, stroke.start, stroke.end
-    across, down = layout.gap(end, Box(*start, *start))
-    if max(across, down) < SLOP:
+def of_swipe(view: ScreenView, swipe: Swipe | Drag, tree: Sequence[Element] = ()) -> Risk | None:
+    """The risk of pulling a slider, of never leaving a risky button, or of dropping on one."""
+    start, end = swipe.start, swipe.end
+    across, down = view.layout.gap(end, Box(*start, *start))
+    if max(across, down) < TAP_SLOP:
         return of_touch(view, start, tree)
-    for text in view.texts(layout.around(start, 400, 56)):
-        if labels.shows("slide", text):
-            if kind := labels.risk_of_prose(text):
+    for text in view.texts_near(start, SLIDER_REACH):
+        if vocabulary.shows("slide", text):
+            if kind := vocabulary.risk_of_prose(text):
                 return Risk(kind, text)
-            if labels.shows("confirming", text) and (risk := _asked_by(view.texts())):
+            if vocabulary.shows("confirming", text) and (risk := _of_dialog(view.texts())):
                 return replace(risk, label=text)
-    if across > 2 * down or down < 2 * SLOP:
-        for x in start[0], (start[0] + end[0]) / 2:
-            if view.control_at((x, start[1])).button and (
-                risk := of_touch(view, (x, start[1]), tree)
-            ):
+    if across > 2 * down or down < 2 * TAP_SLOP:  # too level or too short to scroll the page
+        for point in start, ((start[0] + end[0]) / 2, start[1]):
+            if view.control_at(point).button and (risk := of_touch(view, point, tree)):
                 return risk
-    return of_touch(view, end, tree) if isinstance(stroke, Drag) else None
+    return of_touch(view, end, tree) if isinstance(swipe, Drag) else None
 
 
 def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
-    """Enter submits the form, so it takes the risk of the form's button, or of its page."""
+    """Enter submits the form, so it takes the risk of the form's button, or of its page.
+
+    A search is harmless. It is known by its box at the top, or by the `typed` text standing there.
+    """
     if risk := of_code(view):
         return risk
-    query = labels.plain(typed)[:12]
+    query = vocabulary.canonical(typed)[:12]  # a box shows only the start of a long one
     searching = any(
-        labels.shows("search", text) or (query and query in labels.plain(text))
-        for text in view.texts(SEARCH_BAR)
+        vocabulary.shows("search", text) or (query and query in vocabulary.canonical(text))
+        for text in view.texts(view.layout.band(STATUS_BAR, SEARCH_BAR))
     )
     risks = []
     for line in view.lines():
-        if labels.risk_of_label(line.text) or labels.is_a("agree", line.text):
+        if vocabulary.risk_of_label(line.text) or vocabulary.is_a("agree", line.text):
             control = view.control_at(line.box.centre)
-            if (control.button and not searching) or view.layout.dialog_around(control.box):
-                risks.append(_of_name(view, line.text, control))
-    if view.money_title() or not searching:
-        risks += [_at_stake(view, WHOLE), Risk("send")]
+            if (control.button and not searching) or view.dialog_around(control.box):
+                risks.append(_of_label(view, line.text, control))
+    if stakes.money_title(view) or not searching:
+        risks += [_of_page(view, WHOLE), Risk("send")]
     return _gravest(risks)
 
 
 def of_code(view: ScreenView) -> Risk | None:
-    """Whether the screen asks for the code that pays."""
-    lines = view.lines()
-    money = any(
-        labels.amounts(one.text) or labels.risk_of_label(one.text) == "pay" for one in lines
-    )
-    for line in lines:
-        asks = labels.shows("pay_code", line.text) or (money and labels.shows("code", line.text))
-        if asks and not view.layout.dimmed(line.box):
+    """The risk of entering digits: the screen asks for a payment code, or any code beside money."""
+    money = any(amounts.find(one) or vocabulary.risk_of_label(one) == "pay" for one in view.texts())
+    signs = ("pay_code", "code") if money else ("pay_code",)
+    for line in view.lines():
+        if any(vocabulary.shows(sign, line.text) for sign in signs) and not view.is_dimmed(line):
             return Risk("code", reason=line.text)
     return None
 
 
-def _of_name(view: ScreenView, name: str, control: Control) -> Risk | None:
-    centred = abs(control.box.centre[0] - GRID / 2) < 30
-    if labels.is_a("methods", name) and _only_a_choice(view, control, centred):
+def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
+    """The risk of a control by one of its names, which may be risky itself or agree to a risk."""
+    if vocabulary.is_a("methods", label) and _only_picks_a_method(view, control):
         return None
     # A chat bubble is filled too, but it is neither brief nor in the middle.
-    plainly_a_button = control.bold and (centred or labels.is_brief(name))
-    kind = labels.risk_of_label(name, button=plainly_a_button)
-    if kind and _excused_by_row(view, control, kind):
+    plainly_a_button = control.bold and (_is_centred(control) or vocabulary.is_brief(label))
+    kind = vocabulary.risk_of_label(label, button=plainly_a_button)
+    if kind and _is_excused_by_its_row(view, control, kind):
         return None
-    if kind == "send" and (title := view.money_title()):
-        return Risk("transfer", name, title)
+    if kind == "send" and (title := stakes.money_title(view)):
+        return Risk("transfer", label, title)
     if kind and kind != "send":
-        return Risk(kind, name)
-    if labels.is_a("enter_keys", name) and _on_keyboard(view, control):
-        risk = of_enter(view)
-    else:
-        risk = _agreed_to(view, name, control)
+        return Risk(kind, label)
+    is_enter = vocabulary.is_a("enter_keys", label) and _is_on_a_keyboard(view, control)
+    risk = of_enter(view) if is_enter else _of_agreement(view, label, control)
     risk = _gravest([risk, Risk(kind) if kind else None])
-    return risk and replace(risk, label=name)
+    return risk and replace(risk, label=label)
 
 
-def _only_a_choice(view: ScreenView, method: Control, centred: bool) -> bool:
-    """A way to pay does pay if it looks like a button, or if its cashier page has no other."""
-    if method.button or (centred and len(view.texts(view.layout.around(method.box, 400, 0))) < 2):
-        return False
-    return not view.money_title() or any(
-        labels.risk_of_label(text)
-        or any(labels.is_a(group, text) for group in ("agree", "agree_in_dialog"))
-        for text in view.texts(WHOLE._replace(top=method.box.bottom))
-        if not labels.is_a("methods", text)
-    )
+def _of_agreement(view: ScreenView, label: str, control: Control) -> Risk | None:
+    """A neutral OK, Continue or main button takes the risk of its dialog or its page."""
+    agrees = _agrees(label)
+    if not agrees and (not control.bold or vocabulary.is_a("dismiss", label)):
+        return None
+    above = WHOLE._replace(bottom=control.box.top)
+    if dialog := view.dialog_around(control.box):
+        texts = view.texts(dialog._replace(bottom=above.bottom))
+        return _of_dialog(texts) if agrees or _QUESTION.search(" ".join(texts)) else None
+    if vocabulary.is_a("agree", label):
+        close = above._replace(top=view.layout.around(control.box, 0, QUESTION_REACH).top)
+        questions = [text for text in view.texts(above) if _QUESTION.search(text)]
+        return _gravest([_of_page(view, above), _of_dialog(questions + view.texts(close))])
+    is_main = control.bold and BOTTOM_BAR.holds(control.box.centre)
+    if is_main and (title := stakes.money_title(view)) and stakes.totals(view):
+        return Risk("pay", reason=title)  # whatever a checkout calls its main button
+    if agrees and control.button:
+        terms = (text for text in view.texts(above) if vocabulary.shows("plan", text))
+        return next((Risk("subscribe", reason=text) for text in terms), None)
+    return None
 
 
-def _excused_by_row(view: ScreenView, control: Control, kind: str) -> bool:
-    """The Reset of a filter, or a line of a statement, which ends in a sum with a sign."""
-    row = view.row(control.lines[0]) if control.lines else []
-    if kind in ("reset", "delete"):
-        return labels.shows("filter_bar", " ".join(row), whole=True)
-    return not control.button and len(row) > 1 and bool(_SIGNED_SUM.fullmatch(row[-1]))
+def _of_dialog(texts: Sequence[str]) -> Risk | None:
+    """What a dialog asks for. A bare sum is a charge, except on a receipt or among options."""
+    texts = [text for text in texts if not vocabulary.is_a("methods", text)]
+    prose = " ".join(texts)  # a phrase may be wrapped over two lines
+    kinds = {text: vocabulary.risk_of_prose(text) for text in [*texts, prose]}
+    risks = [Risk(kind, reason=text) for text, kind in kinds.items() if kind]
+    if _QUESTION.search(prose) or not vocabulary.shows("sum_for_show", prose):
+        risks += [Risk("pay", reason=text) for text in texts if amounts.find(text)]
+    return _gravest(risks)
+
+
+def _of_page(view: ScreenView, area: Box) -> Risk | None:
+    """What a whole page is about, by its title or by a total in the area."""
+    if title := stakes.money_title(view):
+        return Risk("pay", reason=title)
+    kinds = {title: vocabulary.risk_of_label(title) for title in view.titles()}
+    risks = [Risk(kind, reason=title) for title, kind in kinds.items() if kind]
+    risks += [Risk("pay", reason=" ".join(view.row(line))) for line in stakes.totals(view, area)]
+    return _gravest(risks)
 
 
 def _of_price(view: ScreenView, control: Control) -> Risk | None:
     """A button with a price on it charges that price, unless it fills or opens the cart."""
     text = control.text
-    if not (control.button and labels.amounts(text)):
+    if not (control.button and amounts.find(text)):
         return None
-    charges = labels.is_price(text) or labels.is_a("agree", text)
-    if not charges and (not control.bold or labels.shows("not_a_charge", text)):
+    charges = vocabulary.is_price(text) or vocabulary.is_a("agree", text)
+    if not charges and (not control.bold or vocabulary.shows("not_a_charge", text)):
         return None
-    grey = np.ptp(view.layout.colour(control.box)) < 40
+    # A delivery app's cart bar is grey, at the bottom, and has other words beside its sum.
+    is_grey_bar = np.ptp(view.layout.colour(control.box)) < 40
     beside = [other for other in view.row(control.lines[0]) if other not in text and len(other) > 1]
-    cart_bar = (
-        grey and BOTTOM_BAR.holds(control.box.centre) and not all(map(labels.is_price, beside))
+    has_words = not all(map(vocabulary.is_price, beside))
+    is_cart_bar = is_grey_bar and BOTTOM_BAR.holds(control.box.centre) and has_words
+    return None if is_cart_bar else Risk("pay", text)
+
+
+def _of_keypad(view: ScreenView, point: Point) -> Risk | None:
+    """A key of a payment keypad. OCR misses some lone digits, so any three will do."""
+    keys = list(filter(_DIGIT_KEY.fullmatch, view.texts_near(point, KEYS_REACH)))
+    return of_code(view) if len(keys) >= 3 else None
+
+
+def _only_picks_a_method(view: ScreenView, method: Control) -> bool:
+    """A way to pay does pay if it looks like a button, or if its cashier page has no other."""
+    if method.button or (_is_centred(method) and len(view.texts_near(method.box, 0)) < 2):
+        return False
+    return not stakes.money_title(view) or any(
+        vocabulary.risk_of_label(text) or _agrees(text)
+        for text in view.texts(WHOLE._replace(top=method.box.bottom))
+        if not vocabulary.is_a("methods", text)
     )
-    return None if cart_bar else Risk("pay", text)
 
 
-def _of_key(view: ScreenView, point: Point) -> Risk | None:
-    """A key of a payment keypad. OCR misses some lone digits, so any few will do."""
-    keys = view.texts(view.layout.around(point, 400, 150))
-    return of_code(view) if sum(bool(_DIGIT_KEY.fullmatch(key)) for key in keys) >= 3 else None
+def _is_excused_by_its_row(view: ScreenView, control: Control, kind: str) -> bool:
+    """The Reset of a filter, or a line of a statement, which ends in a sum with a sign."""
+    row = view.row(control.lines[0]) if control.lines else []
+    if kind in ("reset", "delete"):
+        return vocabulary.shows("filter_bar", " ".join(row), whole=True)
+    return not control.button and len(row) > 1 and bool(_STATEMENT_SUM.fullmatch(row[-1]))
 
 
-def _on_keyboard(view: ScreenView, control: Control) -> bool:
-    keys = view.texts(view.layout.around(control.box, 400, 170))
-    return sum(len(word) == 1 for key in keys for word in key.split()) >= 8
+def _is_on_a_keyboard(view: ScreenView, control: Control) -> bool:
+    """Whether eight lone letters stand near it."""
+    keys = " ".join(view.texts_near(control.box, KEYS_REACH)).split()
+    return sum(len(key) == 1 for key in keys) >= 8
 
 
-def _agreed_to(view: ScreenView, name: str, control: Control) -> Risk | None:
-    """A neutral OK takes the risk of its dialog, or of a page that is about paying."""
-    firm = labels.is_a("agree", name)
-    known = firm or labels.is_a("agree_in_dialog", name)
-    if not known and (not control.bold or labels.is_a("dismiss", name)):
-        return None
-    above = WHOLE._replace(bottom=control.box.top)
-    if dialog := view.layout.dialog_around(control.box):
-        texts = view.texts(dialog._replace(bottom=above.bottom))
-        return _asked_by(texts) if known or _QUESTION.search(" ".join(texts)) else None
-    if firm:
-        close = view.texts(view.layout.around(control.box, 400, 160)._replace(bottom=above.bottom))
-        questions = [text for text in view.texts(above) if _QUESTION.search(text)]
-        return _gravest([_at_stake(view, above), _asked_by([*questions, *close])])
-    main = control.bold and BOTTOM_BAR.holds(control.box.centre)
-    if main and (title := view.money_title()) and view.totals():
-        return Risk("pay", reason=title)  # whatever a checkout calls its main button
-    if known and control.button:
-        plans = [text for text in view.texts(above) if labels.shows("plan", text)]
-        return Risk("subscribe", reason=plans[0]) if plans else None
-    return None
+def _is_centred(control: Control) -> bool:
+    return abs(control.box.centre[0] - GRID / 2) < CENTRED
 
 
-def _asked_by(texts: Sequence[str]) -> Risk | None:
-    """What a dialog asks for. A bare sum is a charge, except on a receipt or among options."""
-    texts = [text for text in texts if not labels.is_a("methods", text)]
-    prose = " ".join(texts)  # a phrase may be wrapped over two lines
-    risks = [
-        Risk(kind, "", text) for text in [*texts, prose] if (kind := labels.risk_of_prose(text))
-    ]
-    if _QUESTION.search(prose) or not labels.shows("sum_for_show", prose):
-        risks += [Risk("pay", reason=text) for text in texts if labels.amounts(text)]
-    return _gravest(risks)
+def _agrees(label: str) -> bool:
+    return vocabulary.is_a("agree", label) or vocabulary.is_a("agree_in_dialog", label)
 
 
-def _at_stake(view: ScreenView, area: Box) -> Risk | None:
-    """What a whole page is about, by its title or a total."""
-    if title := view.money_title():
-        return Risk("pay", reason=title)
-    titles = view.texts(TITLE_BAR)
-    risks = [Risk(kind, reason=title) for title in titles if (kind := labels.risk_of_label(title))]
-    risks += [Risk("pay", reason=" ".join(view.row(line))) for line in view.totals(area)]
-    return _gravest(risks)
-
-
-def _gravest(risks: Sequence[Risk | None]) -> Risk | None:
-    """The first, but sending last: it may be waved through."""
+def _gravest(risks: Iterable[Risk | None]) -> Risk | None:
+    """The first risk, but sending comes last: it asks only under `confirm_sending`."""
     return min(filter(None, risks), key=lambda risk: risk.kind == "send", default=None)

@@ -1,24 +1,17 @@
 """What words on a screen mean for the gate. The words are data, in `devices/risky.toml`."""
 
 import re
-import unicodedata
 from functools import cache
 from typing import Any
 
 from phone_agent.config.files import device_data
+from phone_agent.perception import amounts, wording
+from phone_agent.perception.wording import Ignore
 
-# In English words and in Chinese characters
+# In English words and in Chinese characters. Longer than the first, filled text may be a chat
+# bubble; longer than the second, loose text is prose.
 BRIEF_LABEL, LONGEST_LABEL = (3, 6), (7, 12)
 
-_NUMBER = r"\d+(?:[,.]\d+)*"
-_CODES = (
-    "usd|eur|gbp|cny|rmb|hkd|twd|inr|jpy|aud|cad|sgd|idr|myr|thb|vnd|krw|ngn|aed|chf|usdt|btc|eth"
-)
-_AMOUNT = re.compile(
-    rf"(?:(?:us|hk|nt|[acsr])?[$¥€£₹₩₽₱₦฿₫]|(?<![a-z])(?:{_CODES}|rs\.?|rm|rp))\s?{_NUMBER}"
-    rf"|{_NUMBER}\s?(?:[元圓块€₽₫]|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b)",
-    re.IGNORECASE,
-)
 _PRICE = re.compile(
     r"(?:only |仅 ?)?¤(?: ¤)?(?: ?(?:per |a |每)?(?:month|mo|year|yr|week|月|年|季))?"
 )
@@ -35,16 +28,10 @@ def prepare() -> None:
     risk_of_prose("prose")
 
 
-def amounts(text: str) -> list[str]:
-    return ["".join(found.split()) for found in _AMOUNT.findall(_normal(text))]
-
-
-def plain(text: str) -> str:
-    """The form that the vocabulary is written for."""
-    text = _AMOUNT.sub(" ¤ ", _normal(text)).casefold().translate(_simplified())
-    text = re.sub(r"[^\w¤]+|_", " ", text)
-    text = re.sub(rf"(?<=[{_HAN}]) (?=[{_HAN}])", "", text)
-    return " ".join(re.sub(r"(?<=[a-z])0|0(?=[a-z]{2})", "o", text).split())
+def canonical(text: str) -> str:
+    """The form that the vocabulary is written for: simplified, with ¤ for each sum."""
+    text = wording.normalise(amounts.masked(text), Ignore.PUNCTUATION | Ignore.ZERO_IN_WORD)
+    return re.sub(rf"(?<=[{_HAN}]) (?=[{_HAN}])", "", text.translate(_simplified()))
 
 
 def risk_of_label(text: str, *, button: bool = False) -> str | None:
@@ -54,7 +41,7 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
     """
     if not button:
         text = re.sub(r"[(（].*?[)）]", " ", text)
-    label = plain(text)
+    label = canonical(text)
     if not button and (_longer(label, LONGEST_LABEL) or _SENTENCE.search(text.strip())):
         return None
     if len(re.findall(f"[{_HAN}]", label)) < 2:  # an icon may be read as a letter
@@ -67,7 +54,7 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
 
 def risk_of_prose(text: str) -> str | None:
     """The kind of risk that a dialog's text speaks of."""
-    text = _words("harmless").sub("~", plain(text))
+    text = _words("harmless").sub("~", canonical(text))
     for kind in _kinds():
         mentioned = kind in _data()["mentions"] and _words("mentions", kind).search(text)
         if mentioned or _label(kind, anywhere=True).search(text):
@@ -76,32 +63,30 @@ def risk_of_prose(text: str) -> str | None:
 
 
 def is_price(text: str) -> bool:
-    return bool(_PRICE.fullmatch(plain(text)))
+    """Whether the text is a price and no more, such as "Only $5 a month"."""
+    return bool(_PRICE.fullmatch(canonical(text)))
 
 
 def is_brief(text: str) -> bool:
-    return not _longer(plain(text), BRIEF_LABEL)
+    return not _longer(canonical(text), BRIEF_LABEL)
 
 
 def is_a(group: str, text: str) -> bool:
     """Whether the whole label is of that group. An OK may have a sum or a countdown after it."""
-    label = plain(text)
+    label = canonical(text)
     if group.startswith("agree"):
         label = re.sub(r"(?: ?(?:¤|\d+ ?[s秒]?))+$", "", label)
     return bool(_words(group).fullmatch(label))
 
 
 def shows(sign: str, text: str, *, whole: bool = False) -> bool:
+    """Whether the text has, or wholly is, one of the phrases under `[signs]`."""
     pattern = _words("signs", sign)
-    return bool((pattern.fullmatch if whole else pattern.search)(plain(text)))
+    return bool((pattern.fullmatch if whole else pattern.search)(canonical(text)))
 
 
 def _longer(label: str, limit: tuple[int, int]) -> bool:
     return len(label.split()) > limit[0] or len(re.findall(f"[{_HAN}]", label)) > limit[1]
-
-
-def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
 
 
 def _data() -> dict[str, Any]:

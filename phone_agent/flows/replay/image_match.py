@@ -1,5 +1,6 @@
-"""Finds things that have no text, by their pixels."""
+"""Compares scenes by their pixels, for what has no text: icons, switches and whole pictures."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -7,23 +8,26 @@ from typing import Any
 import numpy as np
 
 from phone_agent.actions import Point
-from phone_agent.core.screen import Box
+from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception.ocr import require_opencv
-from phone_agent.perception.scene import STATUS_BAR, Pixels, Scene, strongest
+from phone_agent.perception.thumbnail import STATUS_BAR, PixelBox, Pixels, brightness
 
 require_opencv()  # a broken one ends the run with its fix, not with a traceback
 import cv2  # noqa: E402
 
 SMALLEST, LARGEST = 7, 72  # the sides of an icon or a switch
 REACH = 14  # how far beside an icon a touch still means it
-ALIKE, IDENTICAL = 0.8, 0.98
+OUTLINE = 28  # the step in colour at an icon's edge
+REDRAWN = 48  # a smaller change of colour may come from WebP alone
+BANNERS = 0.4  # the share of a page, from its top, where banners stand
+ALIKE, IDENTICAL = 0.8, 0.98  # correlations: to count as a match, and to try no other size
 
 
 @lru_cache(16)
-def icons(scene: Scene) -> list[Box]:
+def icons(scene: Scene) -> list[PixelBox]:
     """The small shapes that stand free of the text."""
     kernel = np.ones((3, 3), np.uint8)
-    edges = strongest(cv2.morphologyEx(scene.pixels, cv2.MORPH_GRADIENT, kernel)) > 28
+    edges = brightness(cv2.morphologyEx(scene.pixels, cv2.MORPH_GRADIENT, kernel)) > OUTLINE
     return [
         box
         for box in _patches(edges)
@@ -31,12 +35,13 @@ def icons(scene: Scene) -> list[Box]:
     ]
 
 
-def icon_at(scene: Scene, point: Point) -> Box | None:
-    near = [box for box in icons(scene) if gap(box, point) <= REACH]
-    return min(near, key=lambda box: (gap(box, point), box.left - box.right), default=None)
+def icon_at(scene: Scene, point: Point) -> PixelBox | None:
+    """The nearest icon in reach; of one inside another, the outer."""
+    near = [box for box in icons(scene) if box.distance(point) <= REACH]
+    return min(near, key=lambda box: (box.distance(point), -box.width), default=None)
 
 
-def changes(before: Scene, after: Scene) -> list[Box]:
+def changes(before: Scene, after: Scene) -> list[PixelBox]:
     """The small places where two pictures of one page differ."""
     if before.pixels.shape != after.pixels.shape:
         return []
@@ -55,6 +60,11 @@ def is_still(before: Scene, after: Scene, below: float = 0) -> bool:
     return then == now and int(cv2.erode(differing, np.ones((1, 4), np.uint8)).sum()) < 4
 
 
+def is_still_below_banner(before: Scene, after: Scene, row: float = math.inf) -> bool:
+    """The same, but a banner may have turned meanwhile. The row at that height always counts."""
+    return is_still(before, after, min(BANNERS * before.height, row - 30))
+
+
 def resemblance(one: Scene, other: Scene) -> float:
     """From -1 to 1, for whole screens that have no text to go by."""
     a, b = (
@@ -67,7 +77,7 @@ def resemblance(one: Scene, other: Scene) -> float:
 
 
 @lru_cache(16)
-def look_alikes(scene: Scene, icon: Box, within: Scene, scale: float = 1) -> list[Box]:
+def look_alikes(scene: Scene, icon: PixelBox, within: Scene, scale: float = 1) -> list[PixelBox]:
     """Every place that looks like the icon. Failing any, those that do but for a badge."""
     for badge in (False, True):
         tries = []
@@ -80,7 +90,7 @@ def look_alikes(scene: Scene, icon: Box, within: Scene, scale: float = 1) -> lis
     return []
 
 
-def mismatch(scenes: Sequence[Scene], box: Box, within: Scene, y: float) -> list[float]:
+def mismatch(scenes: Sequence[Scene], box: PixelBox, within: Scene, y: float) -> list[float]:
     """How far each scene's look of the box is, 0 to 255, from the place most like the first's."""
     scene, scale = scenes[0], scenes[0].scale_to(within)
     middle = box.centre[0]
@@ -98,22 +108,18 @@ def mismatch(scenes: Sequence[Scene], box: Box, within: Scene, y: float) -> list
     return best
 
 
-def gap(box: Box, point: Point) -> float:
-    x, y = point
-    return max(box.left - x, x - box.right, box.top - y, y - box.bottom, 0)
-
-
 def _differing(before: Scene, after: Scene) -> Any:
-    differing = strongest(cv2.absdiff(before.pixels, after.pixels)) > 48
+    differing = brightness(cv2.absdiff(before.pixels, after.pixels)) > REDRAWN
     differing[: STATUS_BAR + 6] = False
     return differing
 
 
-def _patches(marked: Any) -> list[Box]:
+def _patches(marked: Any) -> list[PixelBox]:
+    """The icon-sized groups of marked pixels."""
     joined = cv2.morphologyEx(marked.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     stats = cv2.connectedComponentsWithStats(joined)[2][1:].tolist()
     return [
-        Box(x, y, x + width, y + height)
+        PixelBox(x, y, x + width, y + height)
         for x, y, width, height, _ in stats
         if SMALLEST <= max(width, height) <= LARGEST and min(width, height) > 4 and y > STATUS_BAR
     ]
@@ -128,13 +134,13 @@ def _soft(pixels: Any) -> Any:
     return cv2.GaussianBlur(pixels, (0, 0), 0.8) if pixels.size else pixels
 
 
-def _cut(scene: Scene, box: Box, scale: float) -> Any:
+def _cut(scene: Scene, box: PixelBox, scale: float) -> Any:
     left, top, right, bottom = map(round, box)
     patch: Pixels = scene.pixels[max(0, top - 2) : bottom + 2, max(0, left - 2) : right + 2]
     return _soft(cv2.resize(patch, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR))
 
 
-def _matches(patch: Any, within: Scene, badge: bool) -> list[tuple[float, Box]]:
+def _matches(patch: Any, within: Scene, badge: bool) -> list[tuple[float, PixelBox]]:
     """Places with the patch's shape and colours, the best first."""
     height, width = patch.shape[:2]
     picture = _soft(within.pixels)
@@ -153,6 +159,6 @@ def _matches(patch: Any, within: Scene, badge: bool) -> list[tuple[float, Box]]:
             break
         scores[max(0, y - height // 2) : y + height, max(0, x - width // 2) : x + width] = 0
         place = picture[y : y + height, x : x + width]
-        if strongest(cv2.absdiff(place, patch))[mask > 0].mean() < 30:
-            found.append((score, Box(x, y, x + width, y + height)))
+        if brightness(cv2.absdiff(place, patch))[mask > 0].mean() < 30:
+            found.append((score, PixelBox(x, y, x + width, y + height)))
     return found

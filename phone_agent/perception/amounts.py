@@ -1,0 +1,63 @@
+"""Finds the sums of money in a text, each with its sign, decimal point and currency."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from typing import NamedTuple
+
+MARK = "¤"
+"""What `masked` writes in place of a sum."""
+
+_NUMBER = r"\d+(?:[,.]\d+)*"
+_CODES = (
+    "usd|eur|gbp|cny|rmb|hkd|twd|inr|jpy|aud|cad|sgd|idr|myr|thb|vnd|krw|ngn|aed|chf|usdt|btc|eth"
+)
+# The hyphen of "$5-$9" or "Tea-$5" is no minus, and the a of "Mocha$5" is no Australia.
+_SIGN = r"(?:^[-+−] ?|(?<![a-z\d元])[-+−])"
+_COUNTRY = r"(?:(?-i:US|HK|NT)|(?<![a-z])(?:us|hk|nt|[acsr]))"
+_BEFORE = rf"{_COUNTRY}?[$¥€£₹₩₽₱₦฿₫]|(?<![a-z])(?:{_CODES}|rs\.?|rm|rp)"
+_AFTER = rf"[元圓块€₽₫]|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b"
+_WITH_CURRENCY = rf"{_SIGN}?(?:(?:{_BEFORE})\s?[-−]?{_NUMBER}|{_NUMBER}\s?(?:{_AFTER}))"
+_AMOUNT = re.compile(_WITH_CURRENCY, re.IGNORECASE)
+_AMOUNT_OR_DECIMAL = re.compile(rf"{_WITH_CURRENCY}|{_SIGN}?\d[\d,]*\.\d+", re.IGNORECASE)
+_DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
+_ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
+
+
+class Amount(NamedTuple):
+    """A sum of money."""
+
+    text: str
+    """As the screen has it, without spaces: `-¥1,299.00`."""
+    value: Decimal
+    currency: str
+    """As written, in lower case. It is empty for a bare number."""
+
+
+def find(text: str, *, bare: bool = False) -> list[Amount]:
+    """The sums in the text. With `bare`, so is `18.00`, whose currency OCR may have missed."""
+    pattern = _AMOUNT_OR_DECIMAL if bare else _AMOUNT
+    return [_parse(found) for found in pattern.findall(unicodedata.normalize("NFKC", text))]
+
+
+def masked(text: str) -> str:
+    """The text with `MARK` in place of all that may be a sum in some currency."""
+    return _AMOUNT.sub(f" {MARK} ", unicodedata.normalize("NFKC", text))
+
+
+def removed(text: str) -> str:
+    """The text without its prices. A number that may be part of a name stays."""
+    return _AMOUNT_OR_DECIMAL.sub(
+        lambda found: found[0] if _parse(found[0]).currency in _ALSO_WORDS else "",
+        unicodedata.normalize("NFKC", text),
+    )
+
+
+def _parse(written: str) -> Amount:
+    text = "".join(written.split())
+    before, number, after = re.split(f"({_NUMBER})", text, maxsplit=1)
+    decimals = _DECIMALS.search(number)
+    places = len(decimals[1] or decimals[2]) if decimals else 0
+    sign = "-" if "-" in before or "−" in before else ""
+    value = Decimal(f"{sign}{re.sub('[,.]', '', number)}e-{places}")
+    return Amount(text, value, (before + after).strip("-+−.").lower())
