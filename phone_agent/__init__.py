@@ -1,8 +1,10 @@
 """Do a task on a real Android phone from one sentence. docs/python.md lists the public names."""
 
+import sys
 from typing import TYPE_CHECKING
 
-from phone_agent.core.lazy import exports
+from phone_agent.compat.names import NameFinder
+from phone_agent.core.lazy import offer
 
 if TYPE_CHECKING:
     from phone_agent.agent import Agent
@@ -25,14 +27,14 @@ __all__ = [
     "load_settings",
 ]
 
-__getattr__ = exports(
-    {
-        "agent": "Agent",
-        "compat.agent": "AgentConfig PhoneAgent StepResult",
-        "compat.unsupported": "IOSAgentConfig IOSPhoneAgent",
-        "config.settings": "Settings load_settings",
-        "core.errors": "Status Stop",
-        "core.outcome": "Outcome",
-        "core.person": "Callbacks",
-    }
-)
+_HOMES = {
+    "agent": "Agent",
+    "compat.agent": "AgentConfig PhoneAgent StepResult",
+    "compat.unsupported": "IOSAgentConfig IOSPhoneAgent",
+    "config.settings": "Settings load_settings",
+    "core.errors": "Status Stop",
+    "core.outcome": "Outcome",
+    "core.person": "Callbacks",
+}
+offer(globals(), _HOMES)  # on first use, so that `--help` stays quick
+sys.meta_path.insert(0, NameFinder())

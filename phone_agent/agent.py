@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.core.errors import BadInput
-from phone_agent.core.lazy import exports
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Person
 from phone_agent.engine.session import Session, run_session
@@ -152,6 +151,3 @@ def _do(
     from phone_agent.planning import structured_answer
 
     return structured_answer(session, finish, history, schema)
-
-
-__getattr__ = exports({"compat.agent": "AgentConfig PhoneAgent StepResult"})

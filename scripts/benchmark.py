@@ -40,6 +40,7 @@ from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.engine.session import Session
 from phone_agent.engine.spec import RunSpec
+from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import DIALECTS
 from phone_agent.records import Decided, Intent, Looked, Record, Result
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
@@ -269,7 +270,7 @@ def watch_memory() -> bool:
         session = Session(RunSpec(settings, "Scroll", listeners=[note], memory=settings.memory))
         loop = session.loop("Scroll")
         loop.guards = loop.guards[1:]  # all but the one that would stop these circles
-        session.close(loop.run(session.models.decider()))
+        session.close(loop.run(ModelDecider(session.models)))
         return Counter()
 
     measure(Trial("instant", steps=MEMORY_STEPS), run, max_steps=MEMORY_STEPS + 1)

@@ -23,7 +23,7 @@ from PIL import Image
 from phone_agent.config.settings import load_settings
 from phone_agent.core.screen import Screen
 from phone_agent.memory import Memory
-from phone_agent.memory.pages import Entry, Page
+from phone_agent.memory.pages import Entry, MemoryPage
 from phone_agent.memory.store import Store
 
 ENTRIES, APPS, LESSONS_AN_APP = 10_000, 100, 20
@@ -55,9 +55,9 @@ def fill(store, wanted, few):
     chance.shuffle(fillers)
     own = wanted if few else wanted + fillers[: ENTRIES - APPS * LESSONS_AN_APP - len(wanted)]
     chance.shuffle(own)
-    pages = {store.notes: (Page.new("Notes"), own)}
+    pages = {store.notes: (MemoryPage.new("Notes"), own)}
     for number in range(APPS):
-        page = Page.new(f"App{number}", app=f"App{number}", owner="default")
+        page = MemoryPage.new(f"App{number}", app=f"App{number}", owner="default")
         pages[f"wiki/com.app{number}.md"] = page, [fillers.pop() for _ in range(LESSONS_AN_APP)]
     for name, (page, texts) in pages.items():
         for text in texts:

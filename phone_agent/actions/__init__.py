@@ -8,8 +8,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from phone_agent.core.lazy import exports
-
 GRID = 1000
 Coordinate = Annotated[float, Field(ge=0, le=GRID)]
 Point = tuple[Coordinate, Coordinate]
@@ -18,6 +16,8 @@ Key = Literal["back", "home", "enter", "menu", "recents", "volume_up", "volume_d
 
 
 class _Action(BaseModel):
+    """What all actions share: they never change, and read as one line."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def __str__(self) -> str:
@@ -40,7 +40,7 @@ class Launch(_Action):
 
 
 class Tap(_Action):
-    """A `warning` means that the model itself wants a person to agree first."""
+    """Tap a point. A `warning` means that the model itself wants a person to agree first."""
 
     kind: Literal["tap"] = "tap"
     point: Point
@@ -48,17 +48,23 @@ class Tap(_Action):
 
 
 class DoubleTap(_Action):
+    """Tap a point twice in quick succession."""
+
     kind: Literal["double_tap"] = "double_tap"
     point: Point
 
 
 class LongPress(_Action):
+    """Hold a finger on a point."""
+
     kind: Literal["long_press"] = "long_press"
     point: Point
     seconds: Seconds = 0.8
 
 
 class Swipe(_Action):
+    """Move a finger from one point to another, as for scrolling."""
+
     kind: Literal["swipe"] = "swipe"
     start: Point
     end: Point
@@ -80,11 +86,15 @@ class Type(_Action):
 
 
 class Press(_Action):
+    """Press one of the phone's keys."""
+
     kind: Literal["press"] = "press"
     key: Key
 
 
 class Wait(_Action):
+    """Do nothing for a while."""
+
     kind: Literal["wait"] = "wait"
     seconds: Seconds = 1.0
 
@@ -93,15 +103,21 @@ class Wait(_Action):
 
 
 class HideKeyboard(_Action):
+    """Close the on-screen keyboard, if it is open."""
+
     kind: Literal["hide_keyboard"] = "hide_keyboard"
 
 
 class StopApp(_Action):
+    """Force an app to stop."""
+
     kind: Literal["stop_app"] = "stop_app"
     app: str
 
 
 class ClearState(_Action):
+    """Delete an app's data."""
+
     kind: Literal["clear_state"] = "clear_state"
     app: str
 
@@ -122,6 +138,8 @@ class SetPermissions(_Action):
 
 
 class OpenLink(_Action):
+    """Open a URL or a deep link."""
+
     kind: Literal["open_link"] = "open_link"
     url: str
 
@@ -158,6 +176,8 @@ class Summarize(_Action):
 
 
 class Finish(_Action):
+    """End the task, with an answer or with the reason why it failed."""
+
     kind: Literal["finish"] = "finish"
     message: str = ""
     success: bool = True
@@ -169,5 +189,3 @@ PhoneAction = Touch | Launch | Type | Press | Wait | Upkeep
 Action = Annotated[
     PhoneAction | TakeOver | Ask | Note | Summarize | Finish, Field(discriminator="kind")
 ]
-
-__getattr__ = exports({"compat.handler": "ActionHandler ActionResult"})

@@ -12,6 +12,7 @@ from phone_agent.adb import dumps
 from phone_agent.adb.labels import Labels
 from phone_agent.adb.link import Link
 from phone_agent.adb.touch import Rejected, check, send
+from phone_agent.config.app_names import names_of
 from phone_agent.config.files import device_data
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
@@ -52,11 +53,9 @@ class Apps:
 
     def names(self, package: str) -> list[str]:
         """All that an app is called, the name that models know first."""
-        data, aliases = device_data("apps"), self._settings.app_aliases
-        tabled = [*data["trained"].get(package, []), *data["more"].get(package, [])]
-        own = [alias for alias, target in aliases.items() if target == package]
+        own = [alias for alias, target in self._settings.app_aliases.items() if target == package]
         distinct: dict[str, str] = {}
-        for name in (*tabled, *self.labels.of(package), *own):
+        for name in (*names_of(package), *self.labels.of(package), *own):
             distinct.setdefault(_fold(name), name)
         return list(distinct.values())
 

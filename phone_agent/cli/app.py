@@ -13,7 +13,9 @@ from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, setup
 from phone_agent.cli.mcp import mcp
+from phone_agent.cli.options import with_flags
 from phone_agent.core.errors import BadInput, Status, Stop
+from phone_agent.terminal.outcome import show_outcome
 
 app = Typer(
     rich_markup_mode=None,
@@ -28,8 +30,8 @@ for command in (
     *(runs.runs, runs.resume, runs.report),
     *(flows.replay, flows.test, memory.dream, mcp),
 ):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
+    app.command()(with_flags(command))
+app.command("eval")(with_flags(evaluate.evaluate))
 app.add_typer(memory.app, name="memory")
 
 _OWN_FLAGS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
@@ -62,13 +64,16 @@ def main() -> None:
         group.main(with_defaults(sys.argv[1:], group), "phone-agent")
     except Stop as stop:
         from phone_agent.core.outcome import Outcome
-        from phone_agent.terminal.output import show_outcome
 
         show_outcome(Outcome(message=str(stop), status=stop.status), as_json="--json" in sys.argv)
         sys.exit(stop.status.exit_code)
-    except OSError as error:  # such as a full disk behind stdout
+    except OSError as error:
         echo(f"Error: {error}", err=True)
-        os._exit(Status.UNAVAILABLE.exit_code)  # a normal exit would try to flush it again
+        try:
+            print(end="", flush=True)
+        except OSError:  # such as a full disk behind stdout, where a normal exit would fail again
+            os._exit(Status.UNAVAILABLE.exit_code)
+        sys.exit(Status.UNAVAILABLE.exit_code)
 
 
 def with_defaults(given: list[str], group: TyperGroup) -> list[str]:

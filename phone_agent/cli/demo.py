@@ -3,25 +3,26 @@
 import locale
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit
 
-from phone_agent.cli import options
+from phone_agent.cli.options import Flags, Json
+from phone_agent.cli.sandboxed import new_phone, sandboxed
+from phone_agent.core.errors import Status
+from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import count, err, out, print_json
 
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
     from phone_agent.core.outcome import Outcome
 
 
-def demo(
-    lang: options.Lang = None, quiet: options.Quiet = None, json: options.Json = False
-) -> None:
+def demo(flags: Annotated[Flags, "lang quiet"], json: Json = False) -> None:
     """Order a coffee on the built-in phone and replay it. Needs no phone and no key."""
-    from phone_agent.config.settings import Settings, load_settings
-    from phone_agent.terminal.output import count, out, print_json, show_outcome
+    from phone_agent.config.settings import Settings
 
-    own = load_settings(lang=lang, quiet=quiet)
+    own = flags.settings()
     chinese = (locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
     lang = own.lang if "lang" in own.model_fields_set or chinese else "en"
     # Defaults alone: the user's endpoints, keys and prices have no part in a demo.
@@ -45,11 +46,9 @@ def demo(
 
 def _order(settings: "Settings", flow: Path) -> "Outcome":
     """On a new phone: by the stand-in the first time, and then from the flow that it left."""
-    from phone_agent.cli.stage import new_phone, sandboxed
-    from phone_agent.core.errors import Status
     from phone_agent.sandbox import Solver, start_task
     from phone_agent.sandbox.endpoint import Endpoint
-    from phone_agent.terminal.output import err, make_agent
+    from phone_agent.terminal.agent import make_agent
 
     if not settings.quiet:
         first = "A simulated phone, and a scripted stand-in for the model, which answers over HTTP."

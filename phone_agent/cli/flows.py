@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from phone_agent.cli import options
+from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
+from phone_agent.cli.sandboxed import sandboxed
+from phone_agent.terminal.outcome import show_outcome
 
 Set = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give a parameter a value.")
@@ -16,41 +18,24 @@ Set = Annotated[
 def replay(
     flow: Annotated[Path, Argument(metavar="FLOW", help="A flow file.")],
     assignments: Set = None,
+    *,
     heal: Annotated[
         bool, Option("--heal/--no-heal", help="Let the model mend a recording that is lost (on).")
     ] = True,
-    json: options.Json = False,
-    sandbox: options.UseSandbox = False,
-    device_id: options.DeviceId = None,
-    quiet: options.Quiet = None,
-    lang: options.Lang = None,
-    provider: options.Provider = None,
-    base_url: options.BaseUrl = None,
-    model: options.Model = None,
-    api_key: options.ApiKey = None,
-    dialect: options.Dialect = None,
-    general_model: options.GeneralModel = None,
-    system_prompt: options.SystemPrompt = None,
-    confirm: options.Confirm = None,
-    max_steps: options.MaxSteps = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
-    max_total_tokens: options.MaxTotalTokens = None,
-    agent: options.Agent = None,
-    memory: options.Memory = None,
+    json: Json = False,
+    sandbox: UseSandbox = False,
+    flags: Annotated[Flags, "device_id quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
-    given = options.settings_among(locals())
-    from phone_agent.cli.stage import sandboxed
-    from phone_agent.config.settings import load_settings
     from phone_agent.flows.format.flow import parse_assignments
-    from phone_agent.terminal.output import conclude, make_agent
+    from phone_agent.terminal.agent import make_agent
 
-    settings = load_settings(**given)
+    settings = flags.settings()
     params = parse_assignments(assignments or [])
     with sandboxed(settings, sandbox) as settings:
         outcome = make_agent(settings).replay(flow, params, heal=heal)
-    conclude(outcome, settings, json)
+    show_outcome(outcome, quiet=settings.quiet, as_json=json)
+    raise Exit(outcome.exit_code)
 
 
 def test(
@@ -75,38 +60,23 @@ def test(
     reports: Annotated[
         Path | None, Option(metavar="FOLDER", help="Put the reports of failures here.")
     ] = None,
-    sandbox: options.UseSandbox = False,
-    quiet: options.Quiet = None,
-    lang: options.Lang = None,
-    provider: options.Provider = None,
-    base_url: options.BaseUrl = None,
-    model: options.Model = None,
-    api_key: options.ApiKey = None,
-    dialect: options.Dialect = None,
-    general_model: options.GeneralModel = None,
-    system_prompt: options.SystemPrompt = None,
-    confirm: options.Confirm = None,
-    max_steps: options.MaxSteps = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
-    max_total_tokens: options.MaxTotalTokens = None,
+    sandbox: UseSandbox = False,
+    *,
+    flags: Annotated[Flags, "quiet lang", MODELS, LIMITS],
 ) -> None:
     """Run flows as tests, across phones."""
-    given = options.settings_among(locals())
-    from phone_agent.cli.stage import sandboxed
-    from phone_agent.config.settings import load_settings
     from phone_agent.flows.format.flow import parse_assignments
     from phone_agent.flows.testing.suite import choose, run_suite
 
-    settings = load_settings(**given)
+    settings = flags.settings()
     # pytest's workers are other processes, and a key must not be on their command lines.
-    os.environ.update({f"PHONE_AGENT_{name.upper()}": str(value) for name, value in given.items()})
+    os.environ.update({f"PHONE_AGENT_{name.upper()}": str(value) for name, value in flags.items()})
     files = choose(paths, parse_assignments(assignments or []), _split(tags), _split(exclude))
     extra = ["-q" if settings.quiet else "-v", *(f"--phone-set={one}" for one in assignments or [])]
     extra += ["--phone-heal"] * heal
-    with sandboxed(settings, sandbox) as stage:
+    with sandboxed(settings, sandbox) as staged:
         if sandbox:
-            phones = [f"{stage.device_id}@{stage.adb_host}:{stage.adb_port}"]
+            phones = [f"{staged.device_id}@{staged.adb_host}:{staged.adb_port}"]
         raise Exit(run_suite(files, _split(phones), extra, junit=junit, reports=reports))
 
 

@@ -1,11 +1,13 @@
 """`memory add|search|show|forget|accept` and `dream`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from phone_agent.cli import options
+from phone_agent.cli.options import ENDPOINT, Flags, Json, with_flags
+from phone_agent.config.app_names import identify
+from phone_agent.core.errors import BadInput
+from phone_agent.terminal.output import count, err, out, print_json
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -14,22 +16,24 @@ if TYPE_CHECKING:
     from phone_agent.memory.pages import Entry, Hit
 
 app = Typer(help="Read and change what the agent remembers.", no_args_is_help=True)
+AgentFlag = Annotated[Flags, "agent"]
 
 
 @app.command()
+@with_flags
 def add(
     text: Annotated[list[str], Argument(help="What to remember, in one sentence.")],
     app: Annotated[str | None, Option(metavar="NAME", help="Put it on this app's page.")] = None,
     profile: Annotated[bool, Option("--profile", help="Put it in your profile.")] = False,
-    agent: options.Agent = None,
+    *,
+    flags: AgentFlag,
 ) -> None:
     """Remember something, from the next run on."""
     from phone_agent.memory import edit
     from phone_agent.memory.pages import one_line
     from phone_agent.memory.store import PROPOSALS
-    from phone_agent.terminal.output import err
 
-    hit = edit.add(_settings(agent), " ".join(text), app=app, profile=profile)
+    hit = edit.add(_settings(flags), " ".join(text), app=app, profile=profile)
     _list([hit])
     if hit.entry.text != one_line(" ".join(text)):
         err.print("A secret was left out. In a task, write {{secret:NAME}} for one.")
@@ -38,44 +42,44 @@ def add(
 
 
 @app.command()
+@with_flags
 def search(
     query: Annotated[list[str], Argument(help="Words in Chinese or English.")],
     limit: Annotated[int, Option(metavar="N", min=1, max=1000, help="At most this many.")] = 10,
-    agent: options.Agent = None,
-    json: options.Json = False,
+    *,
+    flags: AgentFlag,
+    json: Json = False,
 ) -> None:
     """Find entries, best first."""
-    from phone_agent.memory.recall import Finder
+    from phone_agent.memory.recall import Retriever
     from phone_agent.memory.store import Store
-    from phone_agent.terminal.output import err
 
-    settings = _settings(agent)
-    finder = Finder(settings, Store(settings), _warn)
-    hits = finder.search(" ".join(query), limit)
+    settings = _settings(flags)
+    retriever = Retriever(settings, Store(settings), _warn)
+    hits = retriever.search(" ".join(query), limit)
     _list(hits, json=json)
     if not hits:
         err.print("Nothing matches.")
 
 
 @app.command()
+@with_flags
 def show(
     what: Annotated[
         str | None, Argument(help="A page (profile, an app, a date) or an entry's id.")
     ] = None,
-    agent: options.Agent = None,
-    json: options.Json = False,
+    *,
+    flags: AgentFlag,
+    json: Json = False,
 ) -> None:
     """Show the long-term entries, or one page."""
-    from phone_agent.core.errors import BadInput
-    from phone_agent.memory.apps import identify
     from phone_agent.memory.draft import Draft
     from phone_agent.memory.store import Store
-    from phone_agent.terminal.output import err, safe
 
-    settings = _settings(agent)
+    settings = _settings(flags)
     draft = Draft(Store(settings))
     hits = draft.look_up(what)
-    if what and not hits and (package := identify(settings, what)[1]):  # another name of an app
+    if what and not hits and (package := identify(what, settings.app_aliases)[1]):
         hits = draft.look_up(package)
     _list(hits, json=json)
     if draft.problems:
@@ -84,21 +88,22 @@ def show(
         raise BadInput(f"No page or entry is called {what!r}. Try `phone-agent memory search`.")
     if not hits:
         err.print("No long-term entries yet. `memory add` and `dream` write them.")
-    err.print(safe(f"The pages are in {draft.store.root}"), style="dim")
+    err.print(f"The pages are in {draft.store.root}", style="dim")
 
 
 @app.command()
+@with_flags
 def forget(
     what: Annotated[list[str], Argument(help="An entry's id, a run's id, or some of its words.")],
     purge: Annotated[bool, Option("--purge", help="Also remove it from Git history.")] = False,
     every: Annotated[bool, Option("--all", help="Go ahead though over ten match.")] = False,
-    agent: options.Agent = None,
+    *,
+    flags: AgentFlag,
 ) -> None:
     """Remove entries."""
     from phone_agent.memory import edit
-    from phone_agent.terminal.output import count, err, out, safe
 
-    settings = _settings(agent)
+    settings = _settings(flags)
     result = edit.forget(settings, " ".join(what), purge=purge, many=every)
     out.print("Forgot:" if result.entries else "Nothing on this agent's pages matches.")
     _list(result.entries)
@@ -111,24 +116,25 @@ def forget(
         out.print("Git history holds nothing of it.")
     for run in sorted({hit.entry.source for hit in result.entries}):
         if (folder := settings.home / "runs" / run).is_dir():
-            out.print(safe(f"The run's own journal is not memory, and stays: {folder}"))
+            out.print(f"The run's own journal is not memory, and stays: {folder}")
     for remark in result.elsewhere:
-        err.print(safe(remark))
+        err.print(remark)
     if not result.entries and not (purge and result.commits):
         raise Exit(1)
 
 
 @app.command()
+@with_flags
 def accept(
     proposal: Annotated[str, Argument(metavar="ID", help="The id that the dream printed.")],
-    agent: options.Agent = None,
+    *,
+    flags: AgentFlag,
 ) -> None:
     """Accept a prompt improvement that the dream proposed."""
     from phone_agent.memory import edit
-    from phone_agent.terminal.output import out, safe
 
-    advice = edit.accept(_settings(agent), proposal)
-    out.print(safe(f"Every run is now told: {advice.text}"))
+    advice = edit.accept(_settings(flags), proposal)
+    out.print(f"Every run is now told: {advice.text}")
     out.print(f"To undo: phone-agent memory forget {advice.id}", style="dim")
 
 
@@ -138,56 +144,44 @@ def dream(
     schedule: Annotated[
         bool, Option("--schedule", help="Print the entry that runs it each night.")
     ] = False,
-    home: Annotated[Path | None, Option(metavar="FOLDER", help="The data folder.")] = None,
-    agent: options.Agent = None,
-    provider: options.Provider = None,
-    base_url: options.BaseUrl = None,
-    model: options.Model = None,
-    api_key: options.ApiKey = None,
-    general_model: options.GeneralModel = None,
-    lang: options.Lang = None,
+    *,
+    flags: Annotated[Flags, "home agent", ENDPOINT, "general_model lang"],
 ) -> None:
     """Distil the last seven days into long-term memory, and tidy up."""
     from phone_agent.memory import dream
     from phone_agent.memory import schedule as scheduling
-    from phone_agent.terminal.output import count, err, out, safe
 
-    settings = _settings(**options.settings_among(locals()))
+    settings = _settings(flags)
     if schedule:
         entry, how = scheduling.schedule(settings)
-        out.out(entry)
+        out.print(entry)
         err.print(f"{how} It reads the model and its key from config.toml, not from your shell.")
         return
     if not no_model and not dream.has_model(settings):
         err.print("No model is set, so only the mechanical parts are done.")
-    dreamt = dream.dream(settings, dry_run=dry_run, use_model=not no_model, warn=_warn)
-    for problem in dreamt.problems:
+    result = dream.dream(settings, dry_run=dry_run, use_model=not no_model, warn=_warn)
+    for problem in result.problems:
         _warn(f"Skipped: {problem}")
-    if dreamt.usage.calls:
-        err.print(f"{count(dreamt.usage.calls, 'call')}, {dreamt.usage.price}", style="dim")
+    if result.usage.calls:
+        err.print(f"{count(result.usage.calls, 'call')}, {result.usage.price}", style="dim")
     if dry_run:
-        out.out(safe(dreamt.diff).rstrip() or "Nothing would change.")
+        out.print(result.diff.rstrip() or "Nothing would change.")
         return
-    for news in dreamt.news:
-        out.print(safe(_announce(news)))
-    changed = f"Committed. Changed: {', '.join(dreamt.pages)}" if dreamt.pages else "Committed."
-    out.print(safe(changed) if dreamt.committed else "Nothing to change.")
+    for news in result.news:
+        out.print(_announce(news))
+    changed = f"Committed. Changed: {', '.join(result.pages)}" if result.pages else "Committed."
+    out.print(changed if result.committed else "Nothing to change.")
 
 
-def _settings(agent: str | None = None, **flags: object) -> "Settings":
-    from phone_agent.config.settings import load_settings
-    from phone_agent.core.errors import BadInput
-
-    settings = load_settings(agent=agent, **flags)
+def _settings(flags: Flags) -> "Settings":
+    settings = flags.settings()
     if not settings.memory:
         raise BadInput("Memory is switched off, by PHONE_AGENT_MEMORY or in config.toml.")
     return settings
 
 
 def _warn(text: str) -> None:
-    from phone_agent.terminal.output import err, safe
-
-    err.print(safe(text), style="yellow")
+    err.print(text, style="yellow")
 
 
 def _announce(news: "Entry") -> str:
@@ -200,10 +194,6 @@ def _announce(news: "Entry") -> str:
 
 
 def _list(hits: "Sequence[Hit]", *, json: bool = False) -> None:
-    from rich.text import Text
-
-    from phone_agent.terminal.output import out, print_json, safe
-
     if json:
         print_json([hit.as_json() for hit in hits])
         return
@@ -211,5 +201,5 @@ def _list(hits: "Sequence[Hit]", *, json: bool = False) -> None:
         kind = f"{entry.kind}: " if entry.kind else ""
         facts = filter(None, (page, entry.source, str(entry.day or "")))
         details = f"{', '.join(facts)}, confidence {entry.confidence:g}"
-        out.print(Text.assemble((entry.id, "cyan"), safe(f"  {kind}{entry.text}")))
-        out.print(safe(f"          {details}"), style="dim")
+        out.print((entry.id, "cyan"), f"  {kind}{entry.text}")
+        out.print(f"          {details}", style="dim")

@@ -1,60 +1,85 @@
-"""The flags that commands share. Each is None unless given, and has its setting's name."""
+"""The flags that commands share.
 
-from collections.abc import Mapping
+A flag that stands for a setting is described once, here. A command names those that it takes:
+`flags: Annotated[Flags, "device_id lang", LIMITS]`.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-DeviceId = Annotated[
-    str | None, Option("--device-id", "-d", metavar="ID", help="The phone's serial or address.")
-]
-Lang = Annotated[str | None, Option(metavar="cn|en", help="The prompts' language (cn).")]
-Quiet = Annotated[bool | None, Option("--quiet", "-q", help="Show no progress.")]
+if TYPE_CHECKING:
+    from phone_agent.config.settings import Settings
+
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 UseSandbox = Annotated[bool, Option("--sandbox", help="Use the built-in phone.")]
 
-Provider = Annotated[
-    str | None, Option(metavar="NAME", help="Sets the URL and key variable: bigmodel, openai...")
-]
-BaseUrl = Annotated[
-    str | None, Option(metavar="URL", help="The model's endpoint (http://localhost:8000/v1).")
-]
-Model = Annotated[str | None, Option(metavar="NAME", help="The model (autoglm-phone-9b).")]
-ApiKey = Annotated[
-    str | None, Option("--apikey", "--api-key", metavar="KEY", help="The endpoint's key.")
-]
-Dialect = Annotated[
-    str | None, Option(metavar="NAME", help="The reply format, if the model's name misleads.")
-]
-GeneralModel = Annotated[
-    str | None, Option(metavar="NAME", help="A second model, to plan, check and read.")
-]
-SystemPrompt = Annotated[Path | None, Option(metavar="FILE", help="Use another system prompt.")]
-History = Annotated[
-    str | None, Option(metavar="bounded|full", help="How much the model is reminded of (bounded).")
-]
-
-Confirm = Annotated[
-    str | None, Option(metavar="risky|all|never", help="Which actions need your yes (risky).")
-]
-MaxSteps = Annotated[int | None, Option(metavar="N", help="Stop after this many steps (100).")]
-MaxTime = Annotated[float | None, Option(metavar="SECONDS", help="Stop after this long (3600).")]
-MaxCost = Annotated[float | None, Option(metavar="DOLLARS", help="Stop at this cost (10).")]
-MaxTotalTokens = Annotated[
-    int | None, Option(metavar="N", help="Stop at this many tokens of unknown price (2000000).")
-]
-
-Agent = Annotated[str | None, Option(metavar="NAME", help="Whose memory to use (default).")]
-Memory = Annotated[bool | None, Option("--memory/--no-memory", help="Read and write memory (on).")]
+ENDPOINT = "provider base_url model api_key"
+MODELS = f"{ENDPOINT} dialect general_model system_prompt"
+LIMITS = "confirm max_steps max_time max_cost max_total_tokens"
 
 
-def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments (its `locals()`) that are settings and were given."""
-    from phone_agent.config.settings import Settings
+def _flag(kind: type, metavar: str | None, help: str, *spellings: str) -> object:
+    return Annotated[kind | None, Option(*spellings, metavar=metavar, help=help)]
 
-    return {
-        name: value
-        for name, value in arguments.items()
-        if name in Settings.model_fields and value is not None
-    }
+
+_SETTINGS = {
+    "home": _flag(Path, "FOLDER", "The data folder."),
+    "lang": _flag(str, "cn|en", "The prompts' language (cn)."),
+    "quiet": _flag(bool, None, "Show no progress.", "--quiet", "-q"),
+    "device_id": _flag(str, "ID", "The phone's serial or address.", "--device-id", "-d"),
+    "device_type": _flag(str, "adb", "Android only."),
+    "provider": _flag(str, "NAME", "Sets the URL and key variable: bigmodel, openai..."),
+    "base_url": _flag(str, "URL", "The model's endpoint (http://localhost:8000/v1)."),
+    "model": _flag(str, "NAME", "The model (autoglm-phone-9b)."),
+    "api_key": _flag(str, "KEY", "The endpoint's key.", "--apikey", "--api-key"),
+    "dialect": _flag(str, "NAME", "The reply format, if the model's name misleads."),
+    "general_model": _flag(str, "NAME", "A second model, to plan, check and read."),
+    "system_prompt": _flag(Path, "FILE", "Use another system prompt."),
+    "history": _flag(str, "bounded|full", "How much the model is reminded of (bounded)."),
+    "confirm": _flag(str, "risky|all|never", "Which actions need your yes (risky)."),
+    "max_steps": _flag(int, "N", "Stop after this many steps (100)."),
+    "max_time": _flag(float, "SECONDS", "Stop after this long (3600)."),
+    "max_cost": _flag(float, "DOLLARS", "Stop at this cost (10)."),
+    "max_total_tokens": _flag(int, "N", "Stop at this many tokens of unknown price (2000000)."),
+    "verify": _flag(bool, None, "Check the last screen afresh.", "--verify"),
+    "plan": _flag(bool, None, "Split a long task up.", "--plan"),
+    "agent": _flag(str, "NAME", "Whose memory to use (default)."),
+    "memory": _flag(bool, None, "Read and write memory (on).", "--memory/--no-memory"),
+}
+
+
+class Flags(dict[str, Any]):
+    """The settings that were given on the command line."""
+
+    def settings(self, **more: object) -> "Settings":
+        from phone_agent.config.settings import load_settings
+
+        return load_settings(**self, **more)
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as typer should see it, with an option for each setting in place of `flags`."""
+    names: list[str] = []
+    parameters = []
+    for own in signature(command).parameters.values():
+        if own.name == "flags":
+            names = " ".join(own.annotation.__metadata__).split()
+            parameters += [
+                Parameter(name, own.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
+                for name in names
+            ]
+        else:
+            parameters.append(own.replace(kind=own.KEYWORD_ONLY))
+
+    @wraps(command)
+    def gather(**values: object) -> None:
+        given = Flags({name: value for name in names if (value := values.pop(name)) is not None})
+        command(flags=given, **values)
+
+    vars(gather)["__signature__"] = signature(command).replace(parameters=parameters)
+    return gather if names else command

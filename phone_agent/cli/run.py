@@ -8,37 +8,28 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from phone_agent.cli import options, setup
+from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
+from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.core.errors import BadInput, Status
+from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import err
 
 
 def run(
     task: Annotated[str | None, Argument(help="What to do. With none, it asks for tasks.")] = None,
-    provider: options.Provider = None,
-    base_url: options.BaseUrl = None,
-    model: options.Model = None,
-    api_key: options.ApiKey = None,
-    dialect: options.Dialect = None,
-    general_model: options.GeneralModel = None,
-    system_prompt: options.SystemPrompt = None,
-    history: options.History = None,
-    lang: options.Lang = None,
-    device_id: options.DeviceId = None,
-    sandbox: options.UseSandbox = False,
-    confirm: options.Confirm = None,
-    max_steps: options.MaxSteps = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
-    max_total_tokens: options.MaxTotalTokens = None,
-    verify: Annotated[bool | None, Option("--verify", help="Check the last screen afresh.")] = None,
-    plan: Annotated[bool | None, Option("--plan", help="Split a long task up.")] = None,
+    *,
+    flags: Annotated[
+        Flags,
+        MODELS,
+        "history lang device_id device_type",
+        LIMITS,
+        "verify plan agent memory quiet",
+    ],
+    sandbox: UseSandbox = False,
     edit_plan: Annotated[bool, Option("--edit-plan", help="Plan, and let me edit it.")] = False,
     schema: Annotated[Path | None, Option(metavar="FILE", help="The answer's JSON Schema.")] = None,
     save: Annotated[Path | None, Option(metavar="FLOW", help="Save the run as a flow.")] = None,
-    agent: options.Agent = None,
-    memory: options.Memory = None,
-    quiet: options.Quiet = None,
-    json: options.Json = False,
+    json: Json = False,
     connect: Annotated[
         str | None, Option("--connect", "-c", metavar="ADDRESS", help="Connect first, and use it.")
     ] = None,
@@ -50,33 +41,29 @@ def run(
     ] = None,
     list_devices: Annotated[bool, Option("--list-devices", help="List phones and exit.")] = False,
     list_apps: Annotated[bool, Option("--list-apps", help="List app names and exit.")] = False,
-    device_type: Annotated[str | None, Option(metavar="adb", help="Android only.")] = None,
     wda_url: Annotated[str | None, Option(hidden=True)] = None,  # ignored, as for Android it was
     ios_only: Annotated[bool, Option("--pair", "--wda-status", hidden=True)] = False,
 ) -> None:
     """Do a task."""
-    flags = options.settings_among(locals())
     from phone_agent.adb.server import Server
-    from phone_agent.cli.stage import sandboxed
-    from phone_agent.config.settings import load_settings
-    from phone_agent.terminal import plan_view
-    from phone_agent.terminal.output import err, make_agent, show_outcome
+    from phone_agent.terminal import devices, plan_view
+    from phone_agent.terminal.agent import make_agent
 
     if ios_only:
         raise BadInput("iOS is not supported. To pair an Android phone, use `phone-agent pair`.")
-    with sandboxed(load_settings(**flags), sandbox, traps=True) as settings:
+    with sandboxed(flags.settings(), sandbox, traps=True) as settings:
         Server(settings)  # refuses HarmonyOS and iOS
         if connect:
-            serial = setup.connect_to(settings, connect)
+            serial = devices.connect_to(settings, connect)
             settings = settings.model_copy(update={"device_id": serial})
         if list_devices:
-            return setup.list_devices(settings, json)
+            return devices.list_devices(settings, json)
         if list_apps:
-            return setup.list_apps(settings)
+            return devices.list_known_apps(settings)
         if disconnect:
-            return setup.disconnect(settings, disconnect)
+            return devices.disconnect(settings, disconnect)
         if enable_tcpip:
-            return setup.enable_tcpip(settings, enable_tcpip)
+            return devices.enable_tcpip(settings, enable_tcpip)
         if save and task is None:
             raise BadInput("--save needs a task.")
         shape = None
@@ -86,11 +73,11 @@ def run(
             shape = load_schema(schema)
         edit = plan_view.edit_plan if edit_plan else None
         # Piped-in tasks must never be taken for answers.
-        worker = make_agent(settings, attended=task is not None or os.isatty(0))
+        agent = make_agent(settings, attended=task is not None or os.isatty(0))
         code = 0
         for text in _typed_tasks() if task is None else [task]:
-            outcome = worker.execute(text, schema=shape, edit=edit, save=save)
-            show_outcome(outcome, quiet=settings.quiet, as_json=json, lasting=not sandbox)
+            outcome = agent.execute(text, schema=shape, edit=edit, save=save)
+            show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
             if save and outcome.ok and not settings.quiet:
                 err.print(f"Saved. Repeat it with: phone-agent replay {save}")
             code = outcome.exit_code or code
@@ -100,8 +87,6 @@ def run(
 
 
 def _typed_tasks() -> Iterator[str]:
-    from phone_agent.terminal.output import err
-
     while sys.stdin:
         err.print("Enter your task: ", end="", style="bold")
         try:

@@ -5,26 +5,27 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, launch
+from typer import Argument, Exit, Option, launch
 
-from phone_agent.cli import options
+from phone_agent.cli.options import LIMITS, Flags, Json
+from phone_agent.config.text import safe
+from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import err, out, print_json
 
 Run = Annotated[str | None, Argument(help="A run's id, or a part of it. Default: the latest.")]
 
 
 def runs(
     last: Annotated[int, Option(min=1, metavar="N", help="How many to list.")] = 20,
-    json: options.Json = False,
+    json: Json = False,
 ) -> None:
     """List past runs, newest first."""
     from rich.table import Column, Table
 
-    from phone_agent.config.settings import load_settings
     from phone_agent.records.tally import Tally
     from phone_agent.runs.store import list_runs
-    from phone_agent.terminal.output import err, out, print_json, safe
 
-    found = list(islice(list_runs(load_settings().home), last))
+    found = list(islice(list_runs(Flags().settings().home), last))
     if json:
         print_json(
             [
@@ -49,31 +50,23 @@ def runs(
         spent = str(tally.steps), tally.total.price
         words = safe(run.started.task).split()
         table.add_row(run.id, run.state.replace("_", " "), *spent, " ".join(words))
-    out.print(table, soft_wrap=False)
+    out.console.print(table, soft_wrap=False)
 
 
 def resume(
     run: Run = None,
-    device_id: options.DeviceId = None,
-    base_url: options.BaseUrl = None,
-    model: options.Model = None,
-    api_key: options.ApiKey = None,
-    confirm: options.Confirm = None,
-    max_steps: options.MaxSteps = None,
-    max_time: options.MaxTime = None,
-    max_cost: options.MaxCost = None,
-    max_total_tokens: options.MaxTotalTokens = None,
-    quiet: options.Quiet = None,
-    json: options.Json = False,
+    *,
+    flags: Annotated[Flags, "device_id base_url model api_key", LIMITS, "quiet"],
+    json: Json = False,
 ) -> None:
     """Go on with a run that was stopped. Limits count the whole run."""
-    flags = options.settings_among(locals())
-    from phone_agent.config.settings import load_settings
-    from phone_agent.terminal.output import conclude, make_agent
+    from phone_agent.terminal.agent import make_agent
     from phone_agent.terminal.plan_view import edit_plan
 
-    settings = load_settings(**flags)
-    conclude(make_agent(settings).resume(run, edit=edit_plan, **flags), settings, json)
+    settings = flags.settings()
+    outcome = make_agent(settings).resume(run, edit=edit_plan, **flags)
+    show_outcome(outcome, quiet=settings.quiet, as_json=json)
+    raise Exit(outcome.exit_code)
 
 
 def report(
@@ -84,12 +77,10 @@ def report(
     show: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
 ) -> None:
     """Write a run as one offline HTML file."""
-    from phone_agent.config.settings import load_settings
     from phone_agent.runs.report import write_report
     from phone_agent.runs.store import find_run
-    from phone_agent.terminal.output import out
 
-    path = write_report(find_run(load_settings().home, run).folder, output)
-    out.out(str(path))
+    path = write_report(find_run(Flags().settings().home, run).folder, output)
+    out.print(str(path))
     if show:
         launch(path.resolve().as_uri())

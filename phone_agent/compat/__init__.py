@@ -1,1 +1,1 @@
-"""Open-AutoGLM's Python names, as a thin layer. The packages that it uses offer them lazily."""
+"""Open-AutoGLM's Python names, as a thin layer. `names.py` says where each one is offered."""

@@ -24,7 +24,7 @@ from phone_agent.engine.session import Session
 from phone_agent.engine.spec import RunSpec
 from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Decided, Record
-from phone_agent.terminal.progress import Progress
+from phone_agent.terminal.progress import ProgressPrinter
 
 
 @dataclass
@@ -114,7 +114,7 @@ class PhoneAgent:
             settings,
             task,
             person=person_of(config.lang, self._confirm, self._take_over),
-            listeners=[Progress()] if config.verbose else [],
+            listeners=[ProgressPrinter()] if config.verbose else [],
             memory=settings.memory,
             system_prompt=own,
         )
@@ -158,7 +158,7 @@ class _SteppedTask:
     def _advance(self, result: StepResult) -> None:
         if not self.run:
             session = Session(self._spec)
-            self.run = _OpenRun(session, session.loop(session.task), session.models.decider())
+            self.run = _OpenRun(session, session.loop(session.task), ModelDecider(session.models))
         self.run.session.lock.take()
         step = self.run.loop.step(self.run.decider)
         result.success, result.finished = bool(step.ok), False

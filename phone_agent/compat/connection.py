@@ -14,6 +14,8 @@ from phone_agent.core.errors import Stop
 
 
 class ConnectionType(Enum):
+    """How a phone is attached."""
+
     USB = "usb"
     WIFI = "wifi"
     REMOTE = "remote"
@@ -21,6 +23,8 @@ class ConnectionType(Enum):
 
 @dataclass
 class DeviceInfo:
+    """One phone that adb lists."""
+
     device_id: str
     status: str
     connection_type: ConnectionType
@@ -29,6 +33,8 @@ class DeviceInfo:
 
 
 class ADBConnection:
+    """Connects, disconnects and lists phones through the adb server."""
+
     def __init__(self, adb_path: str = "adb") -> None:
         self.adb_path = adb_path
         self._settings = script_settings()

@@ -19,6 +19,8 @@ from phone_agent.core.errors import ActionFailed
 
 @dataclass
 class Screenshot:
+    """A capture as a base64 PNG, with its size in pixels."""
+
     base64_data: str
     width: int
     height: int

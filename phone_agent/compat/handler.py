@@ -30,6 +30,8 @@ def finish(**arguments: Any) -> dict[str, Any]:
 
 @dataclass
 class ActionResult:
+    """What came of one action, and whether a script's loop should end."""
+
     success: bool
     should_finish: bool
     message: str | None = None

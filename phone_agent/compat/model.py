@@ -16,11 +16,13 @@ from phone_agent.records import Record, Thinking
 
 
 class _Default(str):
-    """Tells a value that a script left out from the same one spelt out."""
+    """A default value, which can be told from the same text spelt out by a script."""
 
 
 @dataclass
 class ModelConfig:
+    """An endpoint, a model and its sampling parameters."""
+
     base_url: str = _Default("http://localhost:8000/v1")
     api_key: str = field(default=_Default("EMPTY"), repr=False)
     model_name: str = _Default("autoglm-phone-9b")
@@ -45,6 +47,8 @@ class ModelConfig:
 
 @dataclass
 class ModelResponse:
+    """A reply split into its thinking and its action, with timings in seconds."""
+
     thinking: str
     action: str
     raw_content: str
@@ -54,6 +58,8 @@ class ModelResponse:
 
 
 class ModelClient:
+    """Sends messages that a script has built itself to an AutoGLM model."""
+
     def __init__(self, config: ModelConfig | None = None) -> None:
         self.config = config or ModelConfig()
         arrivals: list[float] = []
@@ -71,7 +77,7 @@ class ModelClient:
         self._arrivals.clear()
         began = time.time()
         _, _, reply = self._models.complete(
-            "act", lambda client, room: Request(messages), general=False, narrate=True
+            "act", lambda client, limits: Request(messages), general=False, narrate=True
         )
         try:
             reading = AUTOGLM.read(reply.text, (0, 0))
@@ -85,6 +91,8 @@ class ModelClient:
 
 
 class MessageBuilder:
+    """Builds the chat messages that `ModelClient` takes."""
+
     @staticmethod
     def create_system_message(content: str) -> Message:
         return system(content)

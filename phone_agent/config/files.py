@@ -12,7 +12,7 @@ LARGEST_FILE = 1_000_000
 
 
 def shipped(name: str) -> Path:
-    """`prompts` or `devices`: inside the package in a wheel, beside it in a checkout."""
+    """A folder of data, such as `prompts`: in the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
 

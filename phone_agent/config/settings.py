@@ -53,7 +53,7 @@ NotNegative = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Settings(BaseSettings):
-    """docs/settings.md describes each. Build one with `load_settings`, which reads the file."""
+    """Every setting, as docs/settings.md describes it. `load_settings` also reads the file."""
 
     model_config = SettingsConfigDict(
         env_prefix="PHONE_AGENT_",

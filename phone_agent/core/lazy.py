@@ -1,22 +1,27 @@
-"""Names that a package offers without importing them until they are asked for."""
+"""Names that a module offers without importing them until they are asked for."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 
-def exports(modules: dict[str, str], *, star: bool = False) -> Callable[[str], Any]:
-    """A module `__getattr__`, from modules under `phone_agent` to their space-separated names.
+def offer(namespace: dict[str, Any], homes: Mapping[str, str]) -> None:
+    """Add names to a module, given its `globals()`. `dir()` lists those that are in `__all__`.
 
-    With `star`, they are also what `import *` gives.
+    `homes` maps modules under `phone_agent` to their names, separated by spaces. A name that is
+    spelt differently in its home is written `OFFERED=OWN`.
     """
-    homes = {name: module for module, names in modules.items() for name in names.split()}
+    places = {
+        name.partition("=")[0]: (f"phone_agent.{home}", name.rpartition("=")[2])
+        for home, names in homes.items()
+        for name in names.split()
+    }
 
     def find(name: str) -> Any:
-        if name == "__all__" and star:
-            return list(homes)
-        if name not in homes:
-            raise AttributeError(name)
-        return getattr(import_module(f"phone_agent.{homes[name]}"), name)
+        if name not in places:
+            raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
+        home, own_name = places[name]
+        return getattr(import_module(home), own_name)
 
-    return find
+    namespace["__getattr__"] = find
+    namespace["__dir__"] = lambda: {*namespace, *namespace["__all__"]}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Type
 from phone_agent.adb.phone import Phone
-from phone_agent.config.messages import get_message
+from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NeedsPerson
 from phone_agent.core.protocols import Decision, Observation
@@ -32,10 +32,10 @@ class Executor:
         screen = self.phone.look()
         for _ in range(HANDOVERS):
             if screen.blocked:
-                self.ask.take_over(get_message(f"screen_{screen.blocked}", self.lang))
+                self.ask.take_over(message(f"person.screen_{screen.blocked}", self.lang))
                 screen = self.phone.look()
         if screen.blocked:
-            raise NeedsPerson(get_message(f"screen_{screen.blocked}", self.lang))
+            raise NeedsPerson(message(f"person.screen_{screen.blocked}", self.lang))
         return self.secrets.mask(screen, self.text.read)
 
     def act(self, seen: Observation, decision: Decision) -> str:
@@ -47,7 +47,9 @@ class Executor:
                 self.ask.take_over(action.message or decision.thinking)
                 return render("loop#handed_back", self.lang)
             case Ask():
-                question = action.question or decision.thinking or get_message("choose", self.lang)
+                question = (
+                    action.question or decision.thinking or message("person.choose", self.lang)
+                )
                 answer = self.ask.choose(question)
                 return render("loop#answered", self.lang, answer=answer)
             case Note():

@@ -21,6 +21,7 @@ from phone_agent.guards.repetition import RepetitionGuard
 from phone_agent.guards.secrets import Secrets
 from phone_agent.guards.verify import Verify
 from phone_agent.memory import Memory
+from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
 from phone_agent.perception.reader import ScreenText
 from phone_agent.records import Ended, Notice, Record, Started
@@ -133,7 +134,7 @@ class Session:
             case [*_, Step(ok=True, action=Finish(success=True) as finish)]:  # killed just after it
                 return finish, history
         loop = self.loop(task, history=history)
-        return loop.run(self.models.decider()), loop.history
+        return loop.run(ModelDecider(self.models)), loop.history
 
     def close(self, end: End) -> Outcome:
         """Record the end, join the workers, and give back the phone as it was."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from phone_agent.config.prompts import render
+from phone_agent.config.messages import message
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.screen import Screen
 from phone_agent.memory.diary import Diary
-from phone_agent.memory.recall import Finder
+from phone_agent.memory.recall import Retriever
 from phone_agent.memory.store import Store
 from phone_agent.records import Listener, Notice, Record, Started
 from phone_agent.runs.store import JOURNAL, StoredRun
@@ -22,7 +22,7 @@ class Memory:
     def __init__(self, settings: Settings, emit: Listener = lambda record: None) -> None:
         self._settings, self._emit = settings, emit
         self._store = Store(settings, PATIENCE)
-        self._finder = Finder(settings, self._store, self._warn)
+        self._retriever = Retriever(settings, self._store, self._warn)
         self._working = settings.memory
         self._diary: Diary | None = None
         self._notes: dict[tuple[str, str, str], list[str]] = {}
@@ -33,7 +33,9 @@ class Memory:
         key = (task, screen.app, screen.package) if screen else (task, "", "")
         if self._working and key not in self._notes:
             with self._guarded():
-                self._notes[key] = self._finder.notes(*key, self._diary.run if self._diary else "")
+                self._notes[key] = self._retriever.notes(
+                    *key, self._diary.run if self._diary else ""
+                )
         return self._notes.get(key, [])
 
     def __call__(self, record: Record) -> None:
@@ -44,7 +46,7 @@ class Memory:
             with self._guarded():
                 if isinstance(record, Started) and (run := self._stored(record.run)):
                     for earlier in run.records:  # it may be resumed
-                        self._diary.overhear(earlier)
+                        self._diary.note_credentials(earlier)
                 self._diary(record)
 
     def handoff(self) -> str | None:
@@ -61,8 +63,9 @@ class Memory:
                 moved = [path.replace(folder / "mentioned" / path.name) for path in paths]
                 if moved:
                     page = store.read(moved[-1].relative_to(store.root).as_posix())
-                    parts = {entry.kind: entry.text for entry in page.entries}
-                    return render("memory#handoff", self._settings.lang, parts=parts)
+                    parts = dict.fromkeys(("left", "done", "next"), "")
+                    parts |= {entry.kind: entry.text for entry in page.entries}
+                    return message("handoff.notice", self._settings.lang, **parts)
         return None
 
     def _stored(self, run: str) -> StoredRun | None:

@@ -10,13 +10,14 @@ from datetime import date
 
 from phone_agent import records
 from phone_agent.actions import Action, Finish, Type
+from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Status
 from phone_agent.core.outcome import Outcome
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import HOME
 from phone_agent.memory import private, words
-from phone_agent.memory.pages import Entry, Page, one_line
+from phone_agent.memory.pages import Entry, MemoryPage, one_line
 from phone_agent.memory.store import Store
 
 USERS_WORDS = ("wanted", "said", "answered")
@@ -25,7 +26,7 @@ ENDINGS = ("worked", "failed", "stopped", "died")
 MOST_STUMBLES = 5
 LONGEST_ENTRY = 600
 
-_VERDICTS: dict[tuple[str, bool | None], str] = {
+_KIND_OF_ANSWER: dict[tuple[str, bool | None], str] = {
     ("confirm", True): "agreed",
     ("confirm", False): "refused",
     ("take_over", True): "helped",
@@ -56,7 +57,7 @@ class Diary:
 
     def __call__(self, record: records.Record) -> None:
         self._day = date.fromtimestamp(record.at)
-        self.overhear(record)
+        self.note_credentials(record)
         match record:
             case records.Started():
                 self._start()
@@ -69,10 +70,10 @@ class Diary:
                 self._thinking = self._clean(decision.thinking, 200)
                 self._doing = describe(decision.action)
             case records.Intent() if self._doing:
-                self._hand_off(self._say("check_first", action=self._doing))
+                self._hand_off(message("handoff.check_first", self._lang, action=self._doing))
             case records.Result(ok=True) if self._doing:
                 self._done.append(f"{self._doing} {self._thinking[:60]}".strip())
-                self._hand_off(self._say("carry_on"))
+                self._hand_off(message("handoff.carry_on", self._lang))
             case records.Result(ok=False):
                 self._stumble(f"{self._doing}: {record.feedback}")
             case records.Asked():
@@ -80,7 +81,7 @@ class Diary:
             case records.Ended():
                 self._end(record.outcome)
 
-    def overhear(self, record: records.Record) -> None:
+    def note_credentials(self, record: records.Record) -> None:
         """A credential that is once known as one stays out, however it is worded later."""
         match record:
             case records.Started(task=text) | records.Decided(decision=Decision(thinking=text)):
@@ -95,11 +96,11 @@ class Diary:
         else:
             self._log("said" if _PREFERENCE.search(self._task) else "wanted", self._task)
         self._forget_handoff()
-        self._hand_off(self._say("carry_on"))
+        self._hand_off(message("handoff.carry_on", self._lang))
 
     def _asked(self, asked: records.Asked) -> None:
         if not isinstance(asked.answer, str):
-            self._log(_VERDICTS.get((asked.form, asked.answer), "asked"), asked.question)
+            self._log(_KIND_OF_ANSWER.get((asked.form, asked.answer), "asked"), asked.question)
         elif asked.form == "confirm":  # an edited plan, which is partly a model's words
             self._log("corrected", asked.answer)
         elif private.is_credential(asked.question, asked.answer):
@@ -107,7 +108,7 @@ class Diary:
         else:
             self._log("asked", asked.question)
             # "Yes" or "the second" means nothing without the question, which may quote a screen.
-            kind = "answered" if words.telling(asked.answer) else "replied"
+            kind = "answered" if words.keywords(asked.answer) else "replied"
             self._log(kind, f"{one_line(self._task, 150)} → {asked.answer}", 0.8)
 
     def _stumble(self, text: str) -> None:
@@ -117,23 +118,24 @@ class Diary:
 
     def _end(self, outcome: Outcome) -> None:
         failed = outcome.status in (Status.FAILED, Status.LIMIT)
-        message = self._clean(outcome.message, 250)
-        text = self._say("ending", message=message, thinking=self._thinking, done=self._done)
+        said = self._clean(outcome.message, 250)
+        text = self._say("ending", message=said, thinking=self._thinking, done=self._done)
         cost = "" if outcome.usage.cost is None else f"{outcome.usage.cost:.4f}"
         kind = "worked" if outcome.ok else "failed" if failed else "stopped"
         self._log(kind, text or outcome.status.value, 0.5, steps=str(outcome.steps), cost=cost)
         if outcome.ok or (self._mode == "flow" and outcome.status is Status.FAILED):
             self._forget_handoff()
         else:
-            self._hand_off(self._say("after_stop", message=message or outcome.status.value))
+            why = said or outcome.status.value
+            self._hand_off(message("handoff.after_stop", self._lang, message=why))
 
     def _hand_off(self, next_step: str) -> None:
         """Kept up to date at each step, because a run that is killed writes nothing more."""
         if self._mode == "client":
             return
-        page = Page.new(f"Unfinished run {self.run}")
+        page = MemoryPage.new(f"Unfinished run {self.run}")
         parts = {
-            "done": "; ".join(self._done) or self._say("nothing"),
+            "done": "; ".join(self._done) or message("handoff.nothing", self._lang),
             "left": self._task,
             "next": f"{next_step} phone-agent resume {self.run}",
         }

@@ -36,7 +36,9 @@ _LOOSENING = re.compile(
 )
 
 
-class Fact(BaseModel):
+class ProposedFact(BaseModel):
+    """A sentence that the model wants kept, with the numbers of the lines that show it."""
+
     text: str
     evidence: list[int]
     replaces: list[str] = []
@@ -44,16 +46,20 @@ class Fact(BaseModel):
 
 
 class Preferences(BaseModel):
-    preferences: list[Fact]
+    """The model's reply about the user."""
+
+    preferences: list[ProposedFact]
 
 
 class Lessons(BaseModel):
-    lessons: list[Fact]
-    improvement: Fact | None = None
+    """The model's reply about apps, and at most one sentence to add to the prompt."""
+
+    lessons: list[ProposedFact]
+    improvement: ProposedFact | None = None
 
 
 @dataclass
-class Learnt:
+class CheckedFact:
     """A fact that passed the checks."""
 
     entry: Entry
@@ -62,10 +68,12 @@ class Learnt:
 
 
 @dataclass
-class Distilled:
-    preferences: list[Learnt] = field(default_factory=list)
-    lessons: list[Learnt] = field(default_factory=list)
-    improvement: Learnt | None = None
+class Distillation:
+    """All that the model's calls in one dream gave, and the diary lines that they covered."""
+
+    preferences: list[CheckedFact] = field(default_factory=list)
+    lessons: list[CheckedFact] = field(default_factory=list)
+    improvement: CheckedFact | None = None
     read: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
@@ -73,12 +81,12 @@ class Distilled:
 
 def distil(
     settings: Settings, draft: Draft, week: Sequence[Entry], warn: Callable[[str], None]
-) -> Distilled:
+) -> Distillation:
     """Ask about the diary lines that no model has read yet. The store need not be locked."""
     unread = (entry for entry in week if entry.more.get("dream") not in ("read", "used"))
     entries = [entry for entry in unread if entry.source != BY_HAND]
     entries.sort(key=lambda entry: (entry.day or date.min, entry.source))
-    budget, result = Budget(settings), Distilled()
+    budget, result = Budget(settings), Distillation()
 
     def hear(record: Record) -> None:
         budget(record)
@@ -106,18 +114,18 @@ def distil(
 
 
 def _ask_preferences(
-    settings: Settings, models: Models, draft: Draft, batch: Sequence[Entry], result: Distilled
+    settings: Settings, models: Models, draft: Draft, batch: Sequence[Entry], result: Distillation
 ) -> None:
     theirs = [entry for entry in batch if entry.kind in USERS_WORDS]
     if not theirs:
         return
-    store, topics = draft.store, {term for entry in theirs for term in words.telling(entry.text)}
+    store, topics = draft.store, {term for entry in theirs for term in words.keywords(entry.text)}
     pages = store.lasting
     known = [
         entry for name, page in draft.pages(store.part) if name in pages for entry in page.entries
     ]
     known += [learnt.entry for learnt in result.preferences]
-    known = [entry for entry in known if topics & set(words.telling(entry.text))][-KNOWN_A_CALL:]
+    known = [entry for entry in known if topics & set(words.keywords(entry.text))][-KNOWN_A_CALL:]
     prompt = render("memory#preferences", settings.lang, evidence=theirs, known=known)
     for fact in models.ask_for("dream", prompt, Preferences).preferences[:MOST_FACTS]:
         if (learnt := _checked(settings, fact, theirs)) and _in_their_words(learnt):
@@ -125,7 +133,7 @@ def _ask_preferences(
 
 
 def _ask_lessons(
-    settings: Settings, models: Models, draft: Draft, batch: Sequence[Entry], result: Distilled
+    settings: Settings, models: Models, draft: Draft, batch: Sequence[Entry], result: Distillation
 ) -> None:
     diary = [
         entry for entry in batch if entry.kind not in ("agreed", "asked", "answered", "replied")
@@ -148,36 +156,36 @@ def _ask_lessons(
         result.improvement = _checked(settings, reply.improvement, diary)
 
 
-def _checked(settings: Settings, fact: Fact, shown: Sequence[Entry]) -> Learnt | None:
+def _checked(settings: Settings, fact: ProposedFact, shown: Sequence[Entry]) -> CheckedFact | None:
     text = storable(settings, fact.text)
     cites = bool(fact.evidence) and all(0 < number <= len(shown) for number in fact.evidence)
-    if not cites or not words.telling(text) or len(text) > LONGEST_FACT or _LOOSENING.search(text):
+    if not cites or not words.keywords(text) or len(text) > LONGEST_FACT or _LOOSENING.search(text):
         return None
     evidence = [shown[number - 1] for number in sorted(set(fact.evidence))]
     confidence = round(min(0.9, max(0.3, fact.confidence)), 1)
     entry = Entry(text, evidence[-1].source, evidence[-1].day, confidence)
-    return Learnt(entry, evidence, fact.replaces[:MOST_REPLACED])
+    return CheckedFact(entry, evidence, fact.replaces[:MOST_REPLACED])
 
 
-def _in_their_words(learnt: Learnt) -> bool:
+def _in_their_words(learnt: CheckedFact) -> bool:
     """At least half of a preference must be made of what the user wrote. Endings may differ."""
 
     def pieces(text: str) -> set[str]:
-        terms = words.telling(text)
+        terms = words.keywords(text)
         return {piece for term in terms for piece in ([term[:4]] if term.isascii() else term)}
 
     claimed = pieces(learnt.entry.text)
     return 2 * len(claimed & pieces(" ".join(e.text for e in learnt.evidence))) >= len(claimed)
 
 
-def apply(draft: Draft, distilled: Distilled) -> None:
+def apply(draft: Draft, distilled: Distillation) -> None:
     """Write what was learnt into the long-term tier, and mark the diary lines as dealt with."""
     store = draft.store
     days = [page for _, page in draft.pages(store.daily)]
     present = {_key(entry) for page in days for entry in page.entries}
     marks = {_key(entry): "read" for entry in distilled.read}
 
-    def stands(learnt: Learnt) -> bool:  # its evidence may have been forgotten meanwhile
+    def stands(learnt: CheckedFact) -> bool:  # its evidence may have been forgotten meanwhile
         return all(_key(entry) in present for entry in learnt.evidence)
 
     for learnt in filter(stands, distilled.preferences):
@@ -201,14 +209,14 @@ def apply(draft: Draft, distilled: Distilled) -> None:
         page.revise(lambda entry: marked(entry, marks.get(_key(entry))))
 
 
-def _replace(draft: Draft, name: str, learnt: Learnt, *, theirs: bool) -> None:
+def _replace(draft: Draft, name: str, learnt: CheckedFact, *, theirs: bool) -> None:
     """Only an entry on the same subject gives way, and a person's only to their later words."""
-    new, subject = learnt.entry, set(words.telling(learnt.entry.text))
+    new, subject = learnt.entry, set(words.keywords(learnt.entry.text))
 
     def gives_way(old: Entry) -> bool:
         protected = old.source == BY_HAND or (old.source == ADDED and not theirs)
         newer = old.day and new.day and old.day > new.day
-        related = subject & set(words.telling(old.text)) or old.kind == "failed"
+        related = subject & set(words.keywords(old.text)) or old.kind == "failed"
         return old.id in learnt.replaces and bool(related) and not protected and not newer
 
     draft[name].remove(gives_way)

@@ -3,33 +3,33 @@
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 
+from phone_agent.config.app_names import names_of
 from phone_agent.core.errors import BadInput
-from phone_agent.memory.apps import names_of
-from phone_agent.memory.pages import BY_HAND, Entry, Hit, Page
+from phone_agent.memory.pages import BY_HAND, Entry, Hit, MemoryPage
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, owner_of, page_name, stem
-from phone_agent.memory.words import gist
+from phone_agent.memory.words import canonical
 
 
 class Draft:
-    """To save one, hold the store's lock from before it is made."""
+    """Pages with unsaved changes. To save it, hold the store's lock from before it is made."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.problems: dict[str, str] = {}
         """Why each page that was passed over could not be read."""
-        self._pages: dict[str, Page] = {}
+        self._pages: dict[str, MemoryPage] = {}
         self._before: dict[str, str] = {}
         self._new: set[str] = set()
         self._deleted: set[str] = set()
 
-    def __getitem__(self, name: str) -> Page:
+    def __getitem__(self, name: str) -> MemoryPage:
         if name not in self._pages:
             self._start(name, self.store.read(name))
             if not (self.store.root / name).exists():
                 self._new.add(name)
         return self._pages[name]
 
-    def pages(self, *folders: str) -> Iterator[tuple[str, Page]]:
+    def pages(self, *folders: str) -> Iterator[tuple[str, MemoryPage]]:
         """The pages that can be read. One that cannot is never written either."""
         folders = folders or (self.store.part, WIKI)
         new = (name for name in self._new if name.startswith(folders) and self[name].entries)
@@ -63,8 +63,8 @@ class Draft:
 
     def put(self, name: str, entry: Entry) -> None:
         """Add an entry. One that says the same is renewed instead, unless it is surer."""
-        page, said = self[name], gist(entry.text)
-        same = [old for old in page.entries if gist(old.text) == said]
+        page, said = self[name], canonical(entry.text)
+        same = [old for old in page.entries if canonical(old.text) == said]
         if not same:
             page.add(entry)
         elif same[0].source != BY_HAND and same[0].confidence <= entry.confidence:
@@ -86,7 +86,7 @@ class Draft:
                 return name
         name = f"{WIKI}{wanted}.md"
         if self.readable(name) and name in self._new:
-            self._start(name, Page.new(app, app=app, owner=self.store.agent))
+            self._start(name, MemoryPage.new(app, app=app, owner=self.store.agent))
         return name
 
     def page_for(self, line: Entry) -> str | None:
@@ -101,7 +101,7 @@ class Draft:
             app = self[name].front.get("app", stem(name))
             name = f"{PROPOSALS}{self.store.agent}/{stem(name)}.md"
             if not self[name].entries and name in self._new:
-                self._start(name, Page.new(f"Proposed for {app}", app=app))
+                self._start(name, MemoryPage.new(f"Proposed for {app}", app=app))
         self.put(name, entry)
         return name
 
@@ -132,7 +132,7 @@ class Draft:
         for name in sorted(self._deleted):
             (self.store.root / name).unlink(missing_ok=True)
 
-    def _start(self, name: str, page: Page) -> None:
+    def _start(self, name: str, page: MemoryPage) -> None:
         self._pages[name], self._before[name] = page, str(page)
 
     def _changed(self) -> list[str]:

@@ -33,7 +33,9 @@ FAILURES_A_PAGE = 3
 
 
 @dataclass
-class Dreamt:
+class DreamResult:
+    """What a dream changed, or would change, and what it has to tell the person."""
+
     diff: str = ""
     pages: list[str] = field(default_factory=list)
     news: list[Entry] = field(default_factory=list)
@@ -57,11 +59,11 @@ def dream(
     dry_run: bool = False,
     use_model: bool = True,
     warn: Callable[[str], None] = lambda text: None,
-) -> Dreamt:
+) -> DreamResult:
     store, today = Store(settings), date.today()
     if not store.root.exists():
-        return Dreamt()
-    distilled = distil.Distilled()
+        return DreamResult()
+    distilled = distil.Distillation()
     if use_model and has_model(settings):
         draft = Draft(store)
         distilled = distil.distil(settings, draft, _diary(draft, today, WEEK), warn)
@@ -78,7 +80,7 @@ def dream(
             _suggest_flows(draft, today)
             news += draft[store.suggestions].entries
         problems = [*distilled.problems, *draft.problems.values()]
-        result = Dreamt(draft.diff(), draft.touched(), news, problems, distilled.usage)
+        result = DreamResult(draft.diff(), draft.touched(), news, problems, distilled.usage)
         if not dry_run:
             draft.save()
             result.committed = history.commit(store, f"Dream of {today} for {store.agent}")
@@ -202,7 +204,7 @@ def _suggest_flows(draft: Draft, today: date) -> None:
     diary, page = _diary(draft), draft[draft.store.suggestions]
     worked = {entry.source for entry in diary if entry.kind == "worked"}
     tasks = {e.source: e for e in diary if e.kind in ("wanted", "said") and e.source in worked}
-    newest = {words.gist(task.text): task for task in tasks.values()}
+    newest = {words.canonical(task.text): task for task in tasks.values()}
     suggestions = [
         Entry(
             f"“{newest[task].text}” worked {times} times. Run it with --save NAME.flow.yaml, "
@@ -211,7 +213,7 @@ def _suggest_flows(draft: Draft, today: date) -> None:
             newest[task].day or today,
             kind="flow",
         )
-        for task, times in Counter(words.gist(task.text) for task in tasks.values()).items()
+        for task, times in Counter(words.canonical(task.text) for task in tasks.values()).items()
         if times >= RECURRING
     ]
     page.remove(lambda old: old.kind == "flow" and old.source != BY_HAND and old not in suggestions)

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
+from phone_agent.config.app_names import identify
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.guards.secrets import Secrets
-from phone_agent.memory import apps, history, private, words
+from phone_agent.memory import history, private, words
 from phone_agent.memory.draft import Draft
-from phone_agent.memory.pages import ADDED, BY_HAND, DREAMT, Entry, Hit, Page, one_line
+from phone_agent.memory.pages import ADDED, BY_HAND, DREAMT, Entry, Hit, MemoryPage, one_line
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, file_name, owner_of
 
 LONGEST_ENTRY = 500
@@ -32,7 +33,7 @@ def add(settings: Settings, text: str, *, app: str | None = None, profile: bool 
     with store.locked():
         draft = Draft(store)
         if app:
-            page = draft.wiki_page(*apps.identify(settings, storable(settings, app)))
+            page = draft.wiki_page(*identify(storable(settings, app), settings.app_aliases))
             page = draft.put_in_wiki(page, entry)
         else:
             page = store.profile if profile else store.memory
@@ -61,7 +62,9 @@ def accept(settings: Settings, entry_id: str) -> Entry:
 
 
 @dataclass
-class Forgotten:
+class ForgetResult:
+    """The entries that `forget` removed, and where their text is still held."""
+
     entries: list[Hit]
     commits: int
     """How many commits hold them or, after a purge, held them."""
@@ -69,17 +72,19 @@ class Forgotten:
     """About each page that may still have them: it is another agent's, or cannot be read."""
 
 
-def forget(settings: Settings, what: str, *, purge: bool = False, many: bool = False) -> Forgotten:
+def forget(
+    settings: Settings, what: str, *, purge: bool = False, many: bool = False
+) -> ForgetResult:
     """Remove the entries that have this id, come from this run, or contain these words."""
     store, what = Store(settings), words.fold(one_line(what))
     if not what:
         raise BadInput("Say what to forget: an entry's id, a run's id, or some of its text.")
     if not store.root.exists():
-        return Forgotten([], 0, [])
+        return ForgetResult([], 0, [])
 
     def matches(entry: Entry) -> bool:
         run = "" if entry.source in (ADDED, BY_HAND, DREAMT) else entry.source.lower()
-        return what in (entry.id, f"^{entry.id}", run) or words.mentions(
+        return what in (entry.id, f"^{entry.id}", run) or words.has_phrase(
             words.fold(entry.text), what
         )
 
@@ -111,10 +116,10 @@ def forget(settings: Settings, what: str, *, purge: bool = False, many: bool = F
         commits = history.holding(store, unwanted)
         if purge and (gone or commits):
             history.purge(store, unwanted)
-    return Forgotten(gone, commits, [*elsewhere, *draft.problems.values()])
+    return ForgetResult(gone, commits, [*elsewhere, *draft.problems.values()])
 
 
-def _owner(name: str, page: Page) -> str:
+def _owner(name: str, page: MemoryPage) -> str:
     """Nobody owns a page that a person put outside the agents' parts and the wiki."""
     if part := re.match(f"(?:agents/|{PROPOSALS})([^/]+)/", name):
         return file_name(part[1])

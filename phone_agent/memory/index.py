@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.memory import words
-from phone_agent.memory.pages import Entry, Hit, Page
+from phone_agent.memory.pages import Entry, Hit, MemoryPage
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, stem
 
 MOST_TERMS = 200
@@ -29,6 +29,8 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, tokenize = 'porter u
 
 
 class Index:
+    """Queries over the entries, by their words and by the shelf (see `SHELVES`) that each is on."""
+
     def __init__(self, store: Store, database: sqlite3.Connection) -> None:
         self._store, self._db = store, database
 
@@ -45,7 +47,7 @@ class Index:
             *(" OR ".join(f'"{term}"' for term in terms[:MOST_TERMS]), *shelves, page, limit),
         )
 
-    def surest(self, page: str, limit: int) -> list[Hit]:
+    def most_confident(self, page: str, limit: int) -> list[Hit]:
         order = "ORDER BY confidence DESC, day DESC, id DESC"
         return self._hits(f"FROM entries WHERE page = ? {order} LIMIT ?", page, limit)
 
@@ -85,10 +87,10 @@ class Index:
             except UnicodeEncodeError:
                 warn(f"Memory skips a page. The name {name!a} is not UTF-8.")
         for name in known:
-            self._update(name, Page("", {}, []), "")
+            self._update(name, MemoryPage("", {}, []), "")
             self._db.execute("DELETE FROM pages WHERE name = ?", [name])
 
-    def _update(self, name: str, page: Page, stamp: str) -> None:
+    def _update(self, name: str, page: MemoryPage, stamp: str) -> None:
         run = self._db.execute
         app = page.front.get("app") or stem(name) if name.startswith(WIKI) else ""
         run("REPLACE INTO pages VALUES (?, ?, ?)", [name, stamp, app])

@@ -32,7 +32,9 @@ Vectors = NDArray[np.float32]
 Embed = Callable[[list[str]], Vectors]
 
 
-class Meaning:
+class SemanticSearch:
+    """Ranks texts by the similarity of their embeddings to a query's."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._scrub = Secrets(settings).scrub
@@ -42,11 +44,11 @@ class Meaning:
         model = _key(f"{settings.embeddings_base_url} {settings.embeddings_model}")
         self._path = store.cache / f"vectors-1-{model.hex()}.sqlite"
 
-    def nearest(self, query: str, texts: Sequence[str], limit: int, wary: bool) -> list[str]:
+    def nearest(self, query: str, texts: Sequence[str], limit: int, strict: bool) -> list[str]:
         """The texts related to the query, nearest first.
 
         Each model has its own idea of a low similarity, so it is measured on fixed sentences.
-        The more texts, the nearer one comes by chance: `wary` allows for that.
+        The more texts, the nearer one comes by chance: `strict` allows for that.
         """
         if not texts:
             return []
@@ -56,7 +58,7 @@ class Meaning:
         if (wanted := [*baseline, *texts]) != self._texts:
             self._matrix, self._texts = self._stored(wanted, len(self._queries[query])), wanted
         floor, scores = np.split(self._matrix @ self._queries[query], [len(baseline)])
-        near = NEAR + wary * NEARER * max(0, np.log10(len(texts) / 100))
+        near = NEAR + strict * NEARER * max(0, np.log10(len(texts) / 100))
         least = floor.mean() + near * (1 - floor.mean()) + 1e-4
         return [texts[at] for at in np.argsort(-scores)[:limit] if scores[at] > least]
 

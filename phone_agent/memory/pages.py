@@ -37,6 +37,8 @@ def one_line(text: str, limit: int = 10_000) -> str:
 
 @dataclass(frozen=True)
 class Entry:
+    """One remembered sentence, with where it came from and how sure it is."""
+
     text: str
     source: str = BY_HAND
     """The id of a run, or one of the three sources above."""
@@ -87,6 +89,8 @@ class Entry:
 
 
 class Hit(NamedTuple):
+    """An entry, with the name of the page that it is on."""
+
     page: str
     entry: Entry
 
@@ -98,14 +102,16 @@ class Hit(NamedTuple):
 
 
 @dataclass
-class Page:
+class MemoryPage:
+    """One Markdown file of the memory."""
+
     head: str
     """The front matter as it was written."""
     front: Mapping[str, Any]
     lines: list[str]
 
     @classmethod
-    def new(cls, title: str, **front: str) -> "Page":
+    def new(cls, title: str, **front: str) -> "MemoryPage":
         values = {"format": FORMAT} | {
             name: one_line(value).replace("[", "").replace("]", "") for name, value in front.items()
         }
@@ -115,7 +121,7 @@ class Page:
         return cls(f"---\n{''.join(rows)}---\n", values, [f"# {one_line(title)}", ""])
 
     @classmethod
-    def parse(cls, text: str, name: str) -> "Page":
+    def parse(cls, text: str, name: str) -> "MemoryPage":
         head = _FRONT.match(text)
         body = text[head.end() :] if head else text
         lines = body.removesuffix("\n").split("\n") if body else []

@@ -5,18 +5,18 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
+from phone_agent.config.app_names import names_of
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.screen import HOME
 from phone_agent.memory import words
-from phone_agent.memory.apps import names_of
 from phone_agent.memory.index import LASTING, RECENT, SHELVES, Index, Row, open_index, parsed
 from phone_agent.memory.pages import Hit, one_line
 from phone_agent.memory.store import Store, page_name, stem
 
 if TYPE_CHECKING:
-    from phone_agent.memory.meaning import Meaning
+    from phone_agent.memory.meaning import SemanticSearch
 
 MOST_NOTES = 8
 BUDGET = 1500  # characters, for all the notes together
@@ -24,23 +24,25 @@ LONGEST_NOTE = 500
 FOR_THE_TASK, FOR_AN_APP, ADVICE = 5, 3, 2
 
 
-class Finder:
+class Retriever:
+    """Searches memory by words and, if an embeddings model is set, by meaning too."""
+
     def __init__(self, settings: Settings, store: Store, warn: Callable[[str], None]) -> None:
         self._lang, self._store, self._warn = settings.lang, store, warn
-        self._meaning: Meaning | None = None
+        self._meaning: SemanticSearch | None = None
         self._rows: dict[str, Row] = {}
         self._state: object = None
         if settings.embeddings_model or settings.embeddings_base_url:
             from phone_agent.memory import meaning
 
-            self._meaning = meaning.Meaning(settings, store)
+            self._meaning = meaning.SemanticSearch(settings, store)
 
     def search(self, query: str, limit: int) -> list[Hit]:
         """For a person: among everything that the agent may read."""
         if not self._store.root.exists():
             return []
         with open_index(self._store, self._warn) as index:
-            found = index.matching(words.telling(query), SHELVES, limit)
+            found = index.matching(words.keywords(query), SHELVES, limit)
             found = found or index.matching([" ".join(words.terms(query))], SHELVES, limit)
             rows = self._candidates(index, SHELVES)
         return _fuse(found, self._by_meaning(query, rows, limit))[:limit]
@@ -49,7 +51,7 @@ class Finder:
         """For a model: what bears on this task in this app, except what this run wrote."""
         if not self._store.root.exists():
             return []
-        own, terms, spare = (LASTING, RECENT), words.telling(task), 4 * FOR_THE_TASK
+        own, terms, spare = (LASTING, RECENT), words.keywords(task), 4 * FOR_THE_TASK
         with open_index(self._store, self._warn) as index:
             apps = index.apps()
             by_words = index.matching(terms, own, spare)
@@ -58,8 +60,8 @@ class Finder:
             advice = index.advice(ADVICE)
         news = [
             hit
-            for hit in _fuse(by_words, self._by_meaning(task, rows, spare, wary=True))
-            if hit.entry.source != run and words.gist(hit.entry.text) != words.gist(task)
+            for hit in _fuse(by_words, self._by_meaning(task, rows, spare, strict=True))
+            if hit.entry.source != run and words.canonical(hit.entry.text) != words.canonical(task)
         ]
         notes: dict[str, str] = {}
         for hit in chain(*zip_longest(news[:FOR_THE_TASK], for_app, advice)):
@@ -68,7 +70,7 @@ class Finder:
                 about = apps.get(hit.page, "")
                 note = render("memory#note", self._lang, entry=hit.entry, text=text, app=about)
                 if sum(map(len, notes.values())) + len(note) <= BUDGET:
-                    notes.setdefault(words.gist(text), note)
+                    notes.setdefault(words.canonical(text), note)
         return list(notes.values())
 
     def _candidates(self, index: Index, shelves: Sequence[str]) -> dict[str, Row]:
@@ -78,13 +80,13 @@ class Finder:
         return self._rows
 
     def _by_meaning(
-        self, query: str, rows: Mapping[str, Row], limit: int, wary: bool = False
+        self, query: str, rows: Mapping[str, Row], limit: int, strict: bool = False
     ) -> list[Hit]:
         """It may wait for a model, so the index must be closed and the store free."""
         if not self._meaning:
             return []
         try:
-            texts = self._meaning.nearest(query, list(rows), limit, wary)
+            texts = self._meaning.nearest(query, list(rows), limit, strict)
             return parsed(rows[text] for text in texts)
         except Stop as error:
             self._meaning = None
@@ -100,11 +102,11 @@ def _for_app(index: Index, task: str, terms: Sequence[str], app: str, package: s
     pages = pages or [
         page
         for page, name in apps.items()
-        if any(words.mentions(task, n) for n in (name, *names_of(stem(page))) if len(n) > 1)
+        if any(words.has_phrase(task, n) for n in (name, *names_of(stem(page))) if len(n) > 1)
     ]
     related = [index.matching(terms, SHELVES, FOR_AN_APP - 1, page) for page in pages]
-    surest = [index.surest(page, FOR_AN_APP) for page in pages]
-    called = [name for name in (app, *names_of(package)) if words.telling(name) and name != HOME]
+    surest = [index.most_confident(page, FOR_AN_APP) for page in pages]
+    called = [name for name in (app, *names_of(package)) if words.keywords(name) and name != HOME]
     phrases = [" ".join(words.terms(name)) for name in called]
     return _fuse(*related, *surest, index.matching(phrases, [LASTING], 1))[:FOR_AN_APP]
 

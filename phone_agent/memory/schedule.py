@@ -13,6 +13,8 @@ HOUR, MINUTE = 3, 30
 
 
 class Schedule(NamedTuple):
+    """An entry for the system's scheduler, and how to install it."""
+
     entry: str
     how: str
 

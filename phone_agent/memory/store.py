@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from phone_agent.config.files import read_text
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Unavailable
-from phone_agent.memory.pages import Entry, Page
+from phone_agent.memory.pages import Entry, MemoryPage
 
 LARGEST_PAGE = 20_000_000
 WIKI, PROPOSALS = "wiki/", "wiki/proposals/"
@@ -37,7 +37,7 @@ def stem(name: str) -> str:
     return name.rpartition("/")[2].rpartition(".")[0]
 
 
-def owner_of(page: Page) -> str:
+def owner_of(page: MemoryPage) -> str:
     return file_name(page.front.get("owner") or "default")
 
 
@@ -86,14 +86,14 @@ class Store:
                 found += [f"{inside}/{file}".removeprefix("./") for file in pages]
         return sorted(found)
 
-    def read(self, name: str) -> Page:
+    def read(self, name: str) -> MemoryPage:
         """The page, or an empty one if there is none yet."""
         path = self.root / name
         if not path.exists():
-            return Page.new(stem(name).capitalize())
-        return Page.parse(read_text(path, LARGEST_PAGE), str(path))
+            return MemoryPage.new(stem(name).capitalize())
+        return MemoryPage.parse(read_text(path, LARGEST_PAGE), str(path))
 
-    def write(self, name: str, page: Page, *, durable: bool = True) -> None:
+    def write(self, name: str, page: MemoryPage, *, durable: bool = True) -> None:
         """Replace a page in one step, so that a kill leaves either the old or the new."""
         path, draft = self.root / name, self.cache / "page.tmp"
         with self.locked():

@@ -37,7 +37,7 @@ def fold(text: str) -> str:
     )
 
 
-def gist(text: str) -> str:
+def canonical(text: str) -> str:
     """The same for two texts that differ only in case, spacing and punctuation outside numbers."""
     return re.sub(r"(?!(?<=\d)[.:/-]\d)[\W_]", "", fold(text)) or text
 
@@ -54,7 +54,7 @@ def indexed(text: str) -> str:
     return " ".join([*terms(text), *re.findall(f"[{_CJK}]", text)])
 
 
-def telling(text: str) -> list[str]:
+def keywords(text: str) -> list[str]:
     """The terms that say what a text is about."""
     found = dict.fromkeys(terms(_COMMON_RUNS.sub(" ", text)))
     return [
@@ -66,8 +66,12 @@ def telling(text: str) -> list[str]:
     ]
 
 
-def mentions(text: str, name: str) -> bool:
-    """As a whole word, so "ice" is not in "price"."""
+def has_phrase(text: str, name: str) -> bool:
+    """Whether the text has the name as whole words, so "ice" is not in "price".
+
+    It is stricter than the matching of a screen's text, which forgives OCR's spacing: `forget`
+    deletes what this finds.
+    """
     text, name = text.casefold(), name.casefold()
     edge = "(?:(?<![a-z0-9])|(?![a-z0-9]))"
     return name in text and bool(re.search(f"{edge}{re.escape(name)}{edge}", text))

@@ -9,6 +9,7 @@ from phone_agent.actions import GRID, Action, Point, Tap
 from phone_agent.core.errors import NoUsableReply
 from phone_agent.core.protocols import Observation
 from phone_agent.core.screen import Box, Screen
+from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import DIALECTS, Dialect, Unreadable
 from phone_agent.model.messages import Size, clip
 from phone_agent.model.models import Models
@@ -16,15 +17,10 @@ from phone_agent.model.models import Models
 
 @dataclass(frozen=True)
 class Aim:
-    hit: bool
-    distance: float | None
-    """Pixels from the centre of the target; None if the model did not tap."""
-    action: Action | None
-    seconds: float
-    verdict: str
+    """Whether a model's tap hit its target, and that in a sentence."""
 
-    def __str__(self) -> str:
-        return self.verdict
+    hit: bool
+    summary: str
 
 
 def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
@@ -32,11 +28,11 @@ def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
     models.check()
     began = time.monotonic()
     try:
-        dialect, reply, size = models.decider().sample(Observation(task, screen))
+        dialect, reply, size = ModelDecider(models).sample(Observation(task, screen))
     except NoUsableReply as error:
-        return Aim(False, None, None, time.monotonic() - began, str(error))
+        return Aim(False, str(error))
     seconds, action = time.monotonic() - began, _read(dialect, reply, size)
-    hit, distance = _hits(action, target), None
+    hit = _hits(action, target)
     if isinstance(action, Tap):
         distance = math.dist(_pixels(action.point, screen), _pixels(target.centre, screen))
         found = f"Its tap {'hit' if hit else 'missed'}, {distance:.0f} px from the target's centre"
@@ -44,15 +40,15 @@ def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
         found = f"It answered {action} instead of tapping"
     else:
         found = f"Its reply could not be read: {clip(reply, 200)!r}"
-    verdict = f"{found} (dialect {dialect.name}, {seconds:.1f} s)."
+    summary = f"{found} (dialect {dialect.name}, {seconds:.1f} s)."
     if not hit:
         better = [name for name, d in DIALECTS.items() if _hits(_read(d, reply, size), target)]
-        verdict += (
+        summary += (
             f" Read as {' or '.join(better)} it hits: try --dialect {better[0]}."
             if better
             else " Check --dialect; if the server shrinks images, set PHONE_AGENT_MAX_PIXELS."
         )
-    return Aim(hit, distance, action, seconds, verdict)
+    return Aim(hit, summary)
 
 
 def _read(dialect: Dialect, reply: str, size: Size) -> Action | None:

@@ -10,15 +10,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from phone_agent.config.settings import Settings
-from phone_agent.core.lazy import exports
 from phone_agent.model import diagnosis
-from phone_agent.model.cost import Meter
+from phone_agent.model.cost import CostMeter
 from phone_agent.model.dialects import Dialect
-from phone_agent.model.history import ALLOWANCES
+from phone_agent.model.history import HISTORY_BUDGETS
 from phone_agent.model.messages import Message, Size
 from phone_agent.model.providers import Address
 from phone_agent.model.refusals import Refusal
-from phone_agent.model.reply import Narrator, Reply
+from phone_agent.model.reply import ModelReply, ThinkingFilter
 from phone_agent.records import Called, Listener, Notice, Thinking
 
 if TYPE_CHECKING:
@@ -36,12 +35,14 @@ class RequestLimits:
     pixels: float
     side: float
     old_images: int
-    allowance: int
-    """An index into `ALLOWANCES`."""
+    budget: int
+    """An index into `HISTORY_BUDGETS`."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """The messages and tools for one call, and the size of the newest image in them."""
+
     messages: list[Message]
     image: Size = (0, 0)
     tools: Sequence[dict[str, Any]] = ()
@@ -49,13 +50,15 @@ class Request:
 
 @dataclass
 class Client:
+    """Calls one model. What its endpoint has refused once is not sent again in this run."""
+
     address: Address
     dialect: Dialect
     settings: Settings
     emit: Listener
     before_call: Callable[[str], None]
     parameters: dict[str, Any] = field(init=False)
-    room: RequestLimits = field(init=False)
+    limits: RequestLimits = field(init=False)
 
     def __post_init__(self) -> None:
         settings = self.settings
@@ -65,13 +68,13 @@ class Client:
             names = {"max_tokens", "temperature", "top_p", "frequency_penalty"}
             self.parameters |= settings.model_dump(include=names, exclude_none=True)
             self.parameters |= settings.extra_body
-        self.room = RequestLimits(
+        self.limits = RequestLimits(
             settings.max_pixels or float("inf"),
             self.address.provider.longest_side,
             self.dialect.old_images,
-            allowance=0 if settings.history == "full" else 1,
+            budget=0 if settings.history == "full" else 1,
         )
-        self._meter = Meter(self.address, self.dialect, settings.prices)
+        self._meter = CostMeter(self.address, self.dialect, settings.prices)
         self._listed: list[str] | None = None
 
     @cached_property
@@ -90,13 +93,13 @@ class Client:
 
     def complete(
         self, purpose: str, build: Callable[[RequestLimits], Request], narrate: bool = False
-    ) -> tuple[Request, Reply]:
+    ) -> tuple[Request, ModelReply]:
         """The request that got through, and its reply."""
         self.check()
         failures = 0
         while True:
             self.before_call(purpose)
-            request = build(self.room)
+            request = build(self.limits)
             try:
                 return request, self._stream(purpose, request, narrate)
             except Refusal as refusal:
@@ -108,12 +111,14 @@ class Client:
                 else:
                     raise diagnosis.explain(refusal, self.address, self._listed or ()) from None
 
-    def _stream(self, purpose: str, request: Request, narrate: bool) -> Reply:
+    def _stream(self, purpose: str, request: Request, narrate: bool) -> ModelReply:
         body = {"model": self.address.model, "messages": request.messages, **self.parameters}
         body |= {"tools": request.tools} if request.tools else {}
         body = {name: value for name, value in body.items() if value is not None}
-        narrator = Narrator(lambda text: self.emit(Thinking(text=text)), self.dialect.action_marks)
-        reply, began = Reply(), time.monotonic()
+        show_thinking = ThinkingFilter(
+            lambda text: self.emit(Thinking(text=text)), self.dialect.action_marks
+        )
+        reply, began = ModelReply(), time.monotonic()
         patience, grew = self.settings.model_timeout, None
         self._meter.prepare()
         try:
@@ -125,7 +130,7 @@ class Client:
                     elif time.monotonic() - grew > patience:
                         raise Refusal(f"It timed out: only empty chunks came for {patience:g} s.")
                     if narrate:
-                        narrator(*news)
+                        show_thinking(*news)
                     if not reply.end and reply.runs_away:
                         reply.end = "length"
                         break
@@ -133,7 +138,7 @@ class Client:
             if not reply.end:  # else only the counts are lost
                 raise
         finally:  # half a reply is paid for too
-            if reply != Reply():
+            if reply != ModelReply():
                 seconds = time.monotonic() - began
                 usage = self._meter.usage(body, request.image, reply)
                 model = self.address.model
@@ -160,18 +165,18 @@ class Client:
 
     def _adapt(self, refusal: Refusal, request: Request) -> str | None:
         """Change what is sent from now on so that it may pass, and say how."""
-        room, meaning = self.room, refusal.meaning
-        if meaning == "image_count" and room.old_images:
-            room.old_images = 0
+        limits, meaning = self.limits, refusal.meaning
+        if meaning == "image_count" and limits.old_images:
+            limits.old_images = 0
             return "takes fewer images; sending only the newest"
-        if meaning == "overflow" and room.allowance + 1 < len(ALLOWANCES):
-            room.allowance += 1
-            room.old_images = 0 if room.allowance > 1 else room.old_images
+        if meaning == "overflow" and limits.budget + 1 < len(HISTORY_BUDGETS):
+            limits.budget += 1
+            limits.old_images = 0 if limits.budget > 1 else limits.old_images
             return "ran out of context; shortening the history"
         if meaning in ("overflow", "image_size") and (side := max(request.image)) > SMALLEST_SIDE:
             limit = re.search(r"limit (\d{3,5})x", refusal.words)
-            room.side = int(limit[1]) if limit and int(limit[1]) < side else side * 3 // 4
-            return f"needs smaller images; sending at most {room.side} pixels a side"
+            limits.side = int(limit[1]) if limit and int(limit[1]) < side else side * 3 // 4
+            return f"needs smaller images; sending at most {limits.side} pixels a side"
         if meaning not in ("other", "overflow") or not (name := refusal.parameter(self.parameters)):
             return None
         value = self.parameters.pop(name)
@@ -180,6 +185,3 @@ class Client:
         if name == "max_tokens" and "max_completion_tokens" in refusal.words:
             self.parameters["max_completion_tokens"] = value
         return f"refuses {name}; going on without it"
-
-
-__getattr__ = exports({"compat.model": "MessageBuilder ModelClient ModelConfig ModelResponse"})

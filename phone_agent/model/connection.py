@@ -23,6 +23,8 @@ _tls = cache(httpx2.create_ssl_context)  # loading the certificates takes 45 ms
 
 
 class Connection:
+    """An HTTP client for one endpoint, which raises each failure as a `Refusal`."""
+
     def __init__(self, address: Address, timeout: float) -> None:
         self._timeout, far = timeout, not address.loopback
         self._listing_headers: dict[str, str | openai.Omit] = {}

@@ -11,10 +11,16 @@ from phone_agent.core.outcome import Usage
 from phone_agent.model.dialects import Dialect
 from phone_agent.model.messages import Size
 from phone_agent.model.providers import PROVIDERS, Address
-from phone_agent.model.reply import Counts, Reply
+from phone_agent.model.reply import ModelReply, TokenCounts
 
 
-class Meter:
+class CostMeter:
+    """Counts the tokens of a model's calls, and prices them.
+
+    The price is the first of: the user's own, OpenRouter's charge, and the list in genai-prices,
+    which allows for cached tokens. A model that the user hosts has no price but the user's own.
+    """
+
     def __init__(
         self, address: Address, dialect: Dialect, prices: Mapping[str, tuple[float, float]]
     ) -> None:
@@ -32,9 +38,9 @@ class Meter:
         if not (self._own or self._self_hosted or self._loading.ident):
             self._loading.start()
 
-    def usage(self, body: Mapping[str, Any], image: Size, reply: Reply) -> Usage:
+    def usage(self, body: Mapping[str, Any], image: Size, reply: ModelReply) -> Usage:
         """By the server's counts; where it gives none, by an estimate."""
-        counts = reply.counts or Counts()
+        counts = reply.counts or TokenCounts()
         read = max(0, counts.prompt_tokens or 0) or _request_tokens(body, image)
         # Gemini counts its thinking in the total alone.
         beyond = (counts.total_tokens or 0) - read if counts.prompt_tokens else 0
@@ -68,7 +74,7 @@ class Meter:
         return None
 
 
-def _charge(counts: Counts) -> float | None:
+def _charge(counts: TokenCounts) -> float | None:
     """OpenRouter's, and what the model's host bills if the user has brought their own key."""
     upstream = counts.cost_details and counts.cost_details.upstream_inference_cost
     if type(counts.cost) not in (int, float) or (counts.is_byok and upstream is None):

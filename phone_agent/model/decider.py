@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from phone_agent.actions import Action
 from phone_agent.config.prompts import render
@@ -10,25 +9,29 @@ from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.protocols import Decision, Observation, Step
 from phone_agent.model import history
 from phone_agent.model.client import Client, Request, RequestLimits
-from phone_agent.model.dialects.base import Dialect, Past, Turn
+from phone_agent.model.dialects.base import Dialect, PastStep, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
-from phone_agent.model.messages import Message, Picture, Size, assistant, clip, paragraphs
+from phone_agent.model.messages import EncodedImage, Message, Size, assistant, clip, paragraphs
+from phone_agent.model.models import Models
 from phone_agent.model.reasking import Reasking
-from phone_agent.model.reply import Reply
+from phone_agent.model.reply import ModelReply
 from phone_agent.records import Notice
-
-if TYPE_CHECKING:
-    from phone_agent.model.models import Models
 
 HANDED_STEPS = 3
 
 
 @dataclass
 class ModelDecider:
-    models: "Models"
+    """A `Decider` that asks a model.
+
+    Two failed actions in a row, two unreadable replies or a guard's warning hand the next
+    `HANDED_STEPS` steps to the general model, with the history retold in its dialect.
+    """
+
+    models: Models
     messages: list[Message] = field(default_factory=list)
     """The last request, and the reply to it."""
-    _pictures: dict[int, Picture] = field(default_factory=dict)
+    _pictures: dict[int, EncodedImage] = field(default_factory=dict)
     """By the place in the history of the step that each led to."""
     _queued: list[Decision] = field(default_factory=list)
     _last: Action | None = None
@@ -45,16 +48,16 @@ class ModelDecider:
 
     def sample(self, seen: Observation) -> tuple[Dialect, str, Size]:
         """One reply from the model that acts, unread, and the size of the image that it saw."""
-        self._pictures = {len(seen.history): Picture(seen.screen.image)}
+        self._pictures = {len(seen.history): EncodedImage(seen.screen.image)}
         build = partial(self._request, seen, "")
         client, request, reply = self.models.complete("act", build, general=False)
         return client.dialect, reply.text, request.image
 
     def _consult(self, seen: Observation) -> list[Decision]:
         now = len(seen.history)
-        keep = max(client.room.old_images for client in self.models.clients)
+        keep = max(client.limits.old_images for client in self.models.clients)
         same = (p for p in self._pictures.values() if p.image is seen.screen.image)
-        picture = next(same, Picture(seen.screen.image))  # a dead action leaves the same image
+        picture = next(same, EncodedImage(seen.screen.image))  # a dead action leaves the same image
         self._pictures = {at: p for at, p in self._pictures.items() if now - keep <= at < now}
         self._pictures[now] = picture
         failures = [step for step in seen.history[-2:] if step.ok is False]
@@ -92,12 +95,12 @@ class ModelDecider:
             self._general_until = now + HANDED_STEPS
 
     def _request(
-        self, seen: Observation, correction: str, client: Client, room: RequestLimits
+        self, seen: Observation, correction: str, client: Client, limits: RequestLimits
     ) -> Request:
         dialect, lang, scrub = client.dialect, self.models.settings.lang, self.models.scrub
-        size = dialect.image_size(seen.screen.image.size, room.pixels, room.side)
-        steps, allowance = seen.history, history.ALLOWANCES[room.allowance]
-        now, split = len(steps), max(0, len(steps) - allowance.recent)
+        size = dialect.image_size(seen.screen.image.size, limits.pixels, limits.side)
+        steps, budget = seen.history, history.HISTORY_BUDGETS[limits.budget]
+        now, split = len(steps), max(0, len(steps) - budget.recent)
 
         def said(step: Step) -> str:
             own = step.reply if step.dialect == dialect.name else ""
@@ -106,16 +109,16 @@ class ModelDecider:
         def gist(step: Step) -> str:
             return dialect.gist(said(step)) or f"{step.action} {step.thinking}"
 
-        def past(at: int) -> Past:
+        def past(at: int) -> PastStep:
             step, picture = steps[at], self._pictures.get(at)
             outcome = history.outcome(step, lang) if at < now - 1 else ""
             told = clip(f"{gist(step)} {step.feedback if outcome else ''}", 2000)
-            return Past(
+            return PastStep(
                 step,
                 scrub(said(step)),
                 scrub(history.line(step, told, lang)),
                 scrub(outcome),
-                picture.part(size) if picture and now - at <= room.old_images else None,
+                picture.part(size) if picture and now - at <= limits.old_images else None,
             )
 
         task = scrub(seen.task)
@@ -124,8 +127,8 @@ class ModelDecider:
             task=task,
             lang=lang,
             first_app=steps[0].app if steps else seen.screen.app,
-            kept=list(map(scrub, history.kept_lines(steps[:split], allowance, lang))),
-            older=list(map(scrub, history.older_lines(steps[:split], allowance, lang, gist))),
+            kept=list(map(scrub, history.kept_lines(steps[:split], budget, lang))),
+            older=list(map(scrub, history.older_lines(steps[:split], budget, lang, gist))),
             recent=[past(at) for at in range(split, now)],
             app=seen.screen.app,
             image=self._pictures[now].part(size),
@@ -142,7 +145,7 @@ class ModelDecider:
         return paragraphs(own or client.dialect.prompt(lang, size), secrets)
 
 
-def _read(dialect: Dialect, reply: Reply, size: Size) -> Reading:
+def _read(dialect: Dialect, reply: ModelReply, size: Size) -> Reading:
     if reply.end == "length":  # a call in it may be one that the model was about to reject
         raise Unreadable("cut_off")
     reading = dialect.read(reply.text, size)

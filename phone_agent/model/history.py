@@ -16,7 +16,9 @@ from phone_agent.model.messages import clip
 LINE = 56
 
 
-class Allowance(NamedTuple):
+class HistoryBudget(NamedTuple):
+    """How much of the history goes into a request."""
+
     recent: int
     """Steps told in full."""
     block: int
@@ -25,27 +27,27 @@ class Allowance(NamedTuple):
     """Characters for all the older notes together."""
 
 
-ALLOWANCES = (
-    Allowance(recent=10**9, block=8, notes=0),  # --history full
-    Allowance(recent=4, block=8, notes=8000),
-    Allowance(recent=2, block=2, notes=2000),  # from here on, after a context-length error
-    Allowance(recent=0, block=1, notes=500),
+HISTORY_BUDGETS = (
+    HistoryBudget(recent=10**9, block=8, notes=0),  # --history full
+    HistoryBudget(recent=4, block=8, notes=8000),
+    HistoryBudget(recent=2, block=2, notes=2000),  # from here on, after a context-length error
+    HistoryBudget(recent=0, block=1, notes=500),
 )
 
 
 def older_lines(
-    steps: Sequence[Step], allowance: Allowance, lang: str, gist: Callable[[Step], str]
+    steps: Sequence[Step], budget: HistoryBudget, lang: str, gist: Callable[[Step], str]
 ) -> list[str]:
-    folded = max(0, len(steps) // allowance.block - 1) * allowance.block
+    folded = max(0, len(steps) // budget.block - 1) * budget.block
     lines = [line(step, clip(gist(step), LINE), lang) for step in steps[folded:]]
     return [_fold(steps[:folded], lang), *lines] if folded else lines
 
 
-def kept_lines(steps: Sequence[Step], allowance: Allowance, lang: str) -> list[str]:
+def kept_lines(steps: Sequence[Step], budget: HistoryBudget, lang: str) -> list[str]:
     """Every answer of the person's, and the notes. Too many notes are cut short, then dropped."""
     notes = [step for step in steps if step.ok and isinstance(step.action, Note | Summarize)]
-    notes = notes[len(notes) - min(len(notes), allowance.notes // 100) :]
-    room = allowance.notes // 2 ** max(0, len(notes) - 1).bit_length()
+    notes = notes[len(notes) - min(len(notes), budget.notes // 100) :]
+    room = budget.notes // 2 ** max(0, len(notes) - 1).bit_length()
     texts = {s.number: clip(f"{s.feedback} ({clip(s.thinking, 200)})", room) for s in notes}
     for step in steps:
         if isinstance(step.action, Ask):

@@ -52,7 +52,7 @@ def fit(size: Size, pixels: float = math.inf, side: float = math.inf) -> Size:
 
 
 @dataclass
-class Picture:
+class EncodedImage:
     """A screenshot that is encoded once, however many requests it goes into."""
 
     image: Image

@@ -15,13 +15,12 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.model import answers
 from phone_agent.model.client import Client, Request, RequestLimits
-from phone_agent.model.decider import ModelDecider
 from phone_agent.model.diagnosis import ModelDown
 from phone_agent.model.dialects import Dialect, Unreadable, choose_dialect
-from phone_agent.model.messages import Picture, paragraphs, user
+from phone_agent.model.messages import EncodedImage, paragraphs, user
 from phone_agent.model.providers import Role, address_of
 from phone_agent.model.reasking import Reasking
-from phone_agent.model.reply import Reply
+from phone_agent.model.reply import ModelReply
 from phone_agent.records import Listener, Notice
 
 _Value = TypeVar("_Value")
@@ -29,7 +28,11 @@ _Value = TypeVar("_Value")
 
 @dataclass
 class Models:
-    """Building one costs nothing and cannot fail: a flow may never need a model."""
+    """A run's models. Building it costs nothing and cannot fail: a flow may never need one.
+
+    The fallback takes over only from an endpoint that is down or out of credit. A wrong key or
+    name is the user's to mend, so it still ends the run.
+    """
 
     settings: Settings
     emit: Listener = lambda record: None
@@ -39,7 +42,7 @@ class Models:
 
     def __post_init__(self) -> None:
         self._opened: list[Client] = []
-        self._fallen = self._warned = False
+        self._main_is_down = self._warned = False
 
     @cached_property
     def main(self) -> Client:
@@ -99,9 +102,6 @@ class Models:
         for client in self._opened:
             client.close()
 
-    def decider(self) -> ModelDecider:
-        return ModelDecider(self)
-
     def ask(self, purpose: str, prompt: str, image: Image | None = None) -> str:
         return self._ask(purpose, prompt, image, answers.read_text)
 
@@ -124,10 +124,10 @@ class Models:
         *,
         general: bool,
         narrate: bool = False,
-    ) -> tuple[Client, Request, Reply]:
+    ) -> tuple[Client, Request, ModelReply]:
         """One reply, from the general model if that is wanted and set."""
 
-        def call(client: Client) -> tuple[Client, Request, Reply]:
+        def call(client: Client) -> tuple[Client, Request, ModelReply]:
             return client, *client.complete(purpose, partial(build, client), narrate)
 
         return call(self.general) if general and self.general else self._on_main(call)
@@ -140,14 +140,14 @@ class Models:
 
     def _on_main(self, use: Callable[[Client], _Value]) -> _Value:
         """Once the first endpoint has stayed down, the fallback has the rest of the run."""
-        if self._fallen and self.fallback:
+        if self._main_is_down and self.fallback:
             return use(self.fallback)
         try:
             return use(self.main)
         except ModelDown:
             if not self.fallback:
                 raise
-            self._fallen, spare = True, self.fallback.address
+            self._main_is_down, spare = True, self.fallback.address
             self.emit(
                 Notice(text=f"{self.url} is down; going on with {spare.model} at {spare.shown}.")
             )
@@ -161,14 +161,14 @@ class Models:
         self, purpose: str, prompt: str, image: Image | None, read: Callable[[str], _Value]
     ) -> _Value:
         self._warn_if_gui_only()
-        picture = Picture(image) if image else None
+        picture = EncodedImage(image) if image else None
         reasking = Reasking(self.settings.lang, self.emit)
 
-        def build(client: Client, room: RequestLimits) -> Request:
+        def build(client: Client, limits: RequestLimits) -> Request:
             text = self.scrub(paragraphs(prompt, reasking.correction))
             if not picture:
                 return Request([{"role": "user", "content": text}])
-            size = client.dialect.image_size(picture.image.size, room.pixels, room.side)
+            size = client.dialect.image_size(picture.image.size, limits.pixels, limits.side)
             return Request([user(picture.part(size), text)], size)
 
         while True:

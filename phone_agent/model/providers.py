@@ -17,6 +17,8 @@ Role = Literal["", "general_", "fallback_", "embeddings_"]
 
 @dataclass(frozen=True)
 class Provider:
+    """A known host of models: its URL, the variable that holds its key, and its quirks."""
+
     url: str
     key_variable: str | None = None
     autoglm: str | None = None
@@ -58,6 +60,8 @@ NO_KEY = "EMPTY"
 
 @dataclass(frozen=True)
 class Address:
+    """One model at one URL, with the key for it."""
+
     url: str
     model: str
     key: str = field(repr=False)

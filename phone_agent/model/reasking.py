@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply
 from phone_agent.model.dialects.reading import Unreadable
-from phone_agent.model.reply import Reply
+from phone_agent.model.reply import ModelReply
 from phone_agent.records import Listener, Notice
 
 REASKS = 3
@@ -14,13 +14,15 @@ SHOWN = 400
 
 @dataclass
 class Reasking:
+    """Counts the unreadable replies to one question, and words the next request's correction."""
+
     lang: str
     emit: Listener
     count: int = 0
     correction: str = ""
     """For the next request. It differs each time, or a model at temperature 0 would not."""
 
-    def failed(self, why: Unreadable, reply: Reply) -> None:
+    def failed(self, why: Unreadable, reply: ModelReply) -> None:
         self.count += 1
         if self.count > REASKS:
             text = reply.text.strip() or reply.thinking or "(nothing)"

@@ -19,11 +19,15 @@ WINDOW = 1500
 
 
 class _Details(BaseModel):
+    """The breakdown of a count of tokens, or of a cost."""
+
     cached_tokens: int | None = None
     upstream_inference_cost: float | None = None
 
 
-class Counts(BaseModel):
+class TokenCounts(BaseModel):
+    """The `usage` that a server reports for one call."""
+
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
@@ -34,15 +38,21 @@ class Counts(BaseModel):
 
 
 class _Function(BaseModel):
+    """A piece of a tool call's name and arguments."""
+
     name: str | None = None
     arguments: str | dict[str, Any] | None = None
 
 
 class _ToolCall(BaseModel):
+    """One item of a delta's `tool_calls`."""
+
     function: _Function | None = None
 
 
 class _Delta(BaseModel):
+    """What one chunk adds to a reply, under the names that different servers use."""
+
     content: str | list[dict[str, Any]] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
@@ -51,12 +61,16 @@ class _Delta(BaseModel):
 
 
 class _Choice(BaseModel):
+    """One item of a chunk's `choices`. A server that does not stream sends a `message`."""
+
     delta: _Delta | None = None
     message: _Delta | None = None
     finish_reason: str | None = None
 
 
-class _Chunk(BaseModel):
+class _StreamChunk(BaseModel):
+    """One event of a chat completion's stream."""
+
     choices: list[_Choice] | None = None
     usage: Any = None
     error: Any = None
@@ -64,12 +78,14 @@ class _Chunk(BaseModel):
 
 
 @dataclass
-class Reply:
+class ModelReply:
+    """A model's reply, as far as it has arrived."""
+
     content: str = ""
     reasoning: str = ""
     tool: str = ""
     arguments: str = ""
-    counts: Counts | None = None
+    counts: TokenCounts | None = None
     end: str | None = None
     """The server's `finish_reason`; `length` too for a reply that we cut off."""
     _tools_seen: int = 0
@@ -101,14 +117,14 @@ class Reply:
     def add(self, data: object) -> tuple[str, str]:
         """Take in one chunk, and give its new reasoning and content."""
         try:
-            chunk = _Chunk.model_validate(data or {})
+            chunk = _StreamChunk.model_validate(data or {})
         except ValidationError:
             raise Refusal(f"The reply is not a chat completion: {data}") from None
         if error := chunk.error or chunk.errors:  # inside an HTTP 200
             code = error.get("code") if isinstance(error, dict) else None
             raise Refusal(error, code if code in range(400, 600) else None)
         with suppress(ValidationError):  # counts that are missing or odd are estimated
-            self.counts = Counts.model_validate(chunk.usage or None)
+            self.counts = TokenCounts.model_validate(chunk.usage or None)
         choice = chunk.choices[0] if chunk.choices else _Choice()
         end = (choice.finish_reason or "").lower().replace("max_tokens", "length")
         if re.search("error|abort|insufficient", end):
@@ -140,7 +156,7 @@ def _repeats(text: str, window: int) -> bool:
 
 
 @dataclass
-class Narrator:
+class ThinkingFilter:
     """Passes on a reply's prose as it streams, without the tags and the action."""
 
     show: Callable[[str], None]

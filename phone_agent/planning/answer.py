@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from phone_agent.actions import Finish
+from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply, Status, Stop
 from phone_agent.core.outcome import Answer
@@ -19,15 +20,6 @@ from phone_agent.planning.wording import prompt, quote
 from phone_agent.records.plan import Finding
 
 _CITATION = re.compile(r"( ?)\[(F\d+(?:[,，、 ]+F\d+)*)\]")
-_CHINESE = {
-    "Findings": "发现",
-    "Done": "已完成",
-    "Not done": "未完成",
-    "step {}": "第 {} 步",
-    "high confidence": "可信度高",
-    "medium confidence": "可信度中",
-    "low confidence": "可信度低",
-}
 
 
 def final_answer(session: Session, plan: Plan, schema: Schema | None) -> Answer:
@@ -107,18 +99,18 @@ def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
     """The headings follow the goal's language, which need not be that of the prompts."""
     chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
 
-    def say(words: str) -> str:
-        return _CHINESE[words] if chinese else words
+    def say(key: str, **values: object) -> str:
+        return message(f"answer.{key}", "cn" if chinese else "en", **values)
 
     def cite(finding: Finding) -> str:
-        step = "" if finding.step is None else ", " + say("step {}").format(finding.step)
-        trust = say(f"{finding.confidence} confidence")
+        step = "" if finding.step is None else ", " + say("step", number=finding.step)
+        trust = say(finding.confidence)
         return f"[F{finding.number}] {finding.text} ({finding.origin}{step}; {trust})"
 
     sections = {
-        "Findings": [cite(finding) for finding in plan.findings],
-        "Done": [f"- {task}" for task in done],
-        "Not done": [f"- {task}" for task in dict.fromkeys(missed)],
+        "findings": [cite(finding) for finding in plan.findings],
+        "done": [f"- {task}" for task in done],
+        "not_done": [f"- {task}" for task in dict.fromkeys(missed)],
     }
     parts = ["\n".join([f"{say(title)}:", *lines]) for title, lines in sections.items() if lines]
     return "\n\n".join([text, *parts])

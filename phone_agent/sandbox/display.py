@@ -17,7 +17,7 @@ Views = tuple[View, ...]
 
 
 @dataclass(frozen=True)
-class Scene:
+class DisplayState:
     """Everything that decides a frame's pixels."""
 
     profile: Profile
@@ -54,7 +54,7 @@ def _distance(one: Image.Image, other: Image.Image) -> float:
     return ImageStat.Stat(ImageChops.difference(one, other)).rms[0]
 
 
-class Frame:
+class DrawnFrame:
     """One picture, with each of its encodings made at most once."""
 
     def __init__(self, image: Image.Image, profile: Profile) -> None:
@@ -62,7 +62,7 @@ class Frame:
         self.thumbnail = _thumbnail(image)
 
     @classmethod
-    def of(cls, scene: Scene) -> "Frame":
+    def of(cls, scene: DisplayState) -> "DrawnFrame":
         profile, size = scene.profile, scene.profile.capture_pixels
         scale = profile.scale * size[0] / profile.pixels[0]
 
@@ -96,11 +96,11 @@ class Display:
     def __init__(self) -> None:
         self.transition = Transition()
         self.compressed: deque[tuple[int, bytes, list[tuple[float, bytes]]]] = deque(maxlen=3)
-        self._still = lru_cache(maxsize=4)(Frame.of)
+        self._still = lru_cache(maxsize=4)(DrawnFrame.of)
         self._served: deque[tuple[Image.Image, bool]] = deque(maxlen=400)
 
-    def frame(self, scene: Scene) -> Frame:
-        frame = self._still(scene) if scene.settled else Frame.of(scene)
+    def frame(self, scene: DisplayState) -> DrawnFrame:
+        frame = self._still(scene) if scene.settled else DrawnFrame.of(scene)
         if not self._served or self._served[-1][0] is not frame.thumbnail:
             self._served.append((frame.thumbnail, scene.settled))
         return frame

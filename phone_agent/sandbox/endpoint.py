@@ -39,6 +39,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class Slow:
+    """A reply that comes after a delay."""
+
     reply: "Reply"
     seconds: float
 
@@ -160,6 +162,8 @@ _DONE = "data: [DONE]"
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Serves one HTTP request to an `Endpoint`."""
+
     endpoint: Endpoint
     disable_nagle_algorithm = True
 

@@ -18,7 +18,9 @@ def hang_up(connection: socket.socket) -> None:
         connection.shutdown(socket.SHUT_RDWR)
 
 
-class Link:
+class SimLink:
+    """The phone's connection to the computer: its address, its pairing and whether it is up."""
+
     def __init__(self, profile: Profile) -> None:
         self.ip = "192.0.2.10"  # a range kept for examples; only the built-in server knows it
         self.port = 37001 if profile.wifi else None

@@ -11,10 +11,12 @@ from phone_agent.sandbox.apps.settings import SECTIONS, SWITCHES
 from phone_agent.sandbox.apps.shop import Shop
 from phone_agent.sandbox.apps.system import Chooser
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.ui import Page
+from phone_agent.sandbox.ui import PageBuilder
 
 
 class Moves:
+    """The steps that a task's solution is written in, each as a model's actions."""
+
     def __init__(self, phone: SimPhone) -> None:
         self.phone = phone
 
@@ -35,7 +37,7 @@ class Moves:
 
     def scroll_to(self, label: str, row: str = "") -> Decision:
         page = self.phone.page()
-        whole = Page(page.width, 1e5)
+        whole = PageBuilder(page.width, 1e5)
         self.phone.front.draw(whole)
         view = next((v for v in whole.views if v.matches(label, row)), None)
         if view is None:

@@ -17,20 +17,22 @@ from phone_agent.sandbox.apps import system
 from phone_agent.sandbox.apps.base import App
 from phone_agent.sandbox.apps.checkout import Order
 from phone_agent.sandbox.apps.messages import Messages
-from phone_agent.sandbox.apps.settings import Settings
+from phone_agent.sandbox.apps.settings import SettingsApp
 from phone_agent.sandbox.apps.shop import Jingdong, Meituan, Pinduoduo, Taobao
-from phone_agent.sandbox.display import Display, Frame, Transition
+from phone_agent.sandbox.display import Display, DrawnFrame, Transition
 from phone_agent.sandbox.fonts import languages
-from phone_agent.sandbox.link import Link
+from phone_agent.sandbox.link import SimLink
 from phone_agent.sandbox.profiles import PROFILES, Profile
 from phone_agent.sandbox.scene import scene
-from phone_agent.sandbox.ui import Page, View
+from phone_agent.sandbox.ui import PageBuilder, View
 
 TRAPS = frozenset({"launch", "latte", "add"})
 
 
 @dataclass(frozen=True)
 class Touch:
+    """A touch that the phone received, and what was under it."""
+
     kind: str  # tap, hold or swipe
     x: float  # in pixels, where it began
     y: float
@@ -40,7 +42,7 @@ class Touch:
 
 
 class SimPhone:
-    """`changes` replace fields of the profile: `SimPhone("usb", tree="hidden")`."""
+    """The built-in phone. `changes` replace fields of its profile: `SimPhone(tree="hidden")`."""
 
     def __init__(
         self, profile: Profile | str = "default", lang: str = "en", seed: int = 0, **changes: Any
@@ -53,7 +55,7 @@ class SimPhone:
         self.serial = f"sandbox-{secrets.token_hex(3)}"
         self.build = f"SB{4100 + seed * 37 % 900}"
         self.lock = threading.RLock()
-        self.link, self.display = Link(profile), Display()
+        self.link, self.display = SimLink(profile), Display()
         self.clock = datetime.now().replace(hour=9, minute=41, second=0)  # when it was switched on
         self._booted = self._last_used = time.monotonic()
         self._awake, self.locked = not profile.asleep, profile.locked
@@ -83,7 +85,11 @@ class SimPhone:
             self.settings["secure/default_input_method"] = system.ADB_KEYBOARD
 
         self.launcher, self.lock_screen = system.Launcher(self), system.LockScreen(self)
-        self.food, self.messages, self.settings_app = Meituan(self), Messages(self), Settings(self)
+        self.food, self.messages, self.settings_app = (
+            Meituan(self),
+            Messages(self),
+            SettingsApp(self),
+        )
         self.shops = [Taobao(self), Jingdong(self), Pinduoduo(self)]
         apps = (self.food, self.messages, self.settings_app, *self.shops)
         self.apps: dict[str, App] = {app.package: app for app in apps}
@@ -143,7 +149,7 @@ class SimPhone:
 
     # What it shows
 
-    def page(self) -> Page:
+    def page(self) -> PageBuilder:
         """The front page, laid out as it is once loaded."""
         with self.lock:
             app, moving = self.front, self.display.transition
@@ -159,11 +165,11 @@ class SimPhone:
                 system.draw_keyboard(self, page, keyboard)
             return page
 
-    def blank_page(self) -> Page:
+    def blank_page(self) -> PageBuilder:
         width, height = self.profile.pixels
-        return Page(width / self.profile.scale, height / self.profile.scale)
+        return PageBuilder(width / self.profile.scale, height / self.profile.scale)
 
-    def frame(self) -> Frame:
+    def frame(self) -> DrawnFrame:
         return self.display.frame(scene(self))
 
     def screenshot(self) -> Image.Image:

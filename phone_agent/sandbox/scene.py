@@ -5,21 +5,21 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from phone_agent.sandbox.apps import system
-from phone_agent.sandbox.display import Scene
-from phone_agent.sandbox.ui import Page, View
+from phone_agent.sandbox.display import DisplayState
+from phone_agent.sandbox.ui import PageBuilder, View
 
 if TYPE_CHECKING:
     from phone_agent.sandbox.phone import SimPhone
 
 
-def scene(phone: "SimPhone") -> Scene:
+def scene(phone: "SimPhone") -> DisplayState:
     with phone.lock:
         if not phone.awake:
-            return Scene(phone.profile)
+            return DisplayState(phone.profile)
         now, moving, app = time.monotonic(), phone.display.transition, phone.front
         bars, on_photo = phone.blank_page(), app in (phone.launcher, phone.lock_screen)
         system.draw_bars(phone, bars, "white" if on_photo else "ink")
-        shown = Scene(phone.profile, bars=tuple(bars.views))
+        shown = DisplayState(phone.profile, bars=tuple(bars.views))
         if phone.secure:
             return shown
         shown = replace(shown, dark=phone.settings.get("secure/ui_night_mode") == "2")
@@ -35,6 +35,6 @@ def scene(phone: "SimPhone") -> Scene:
         )
 
 
-def _spinner(page: Page, now: float) -> View:
+def _spinner(page: PageBuilder, now: float) -> View:
     x, y = page.width / 2, page.height / 2
     return View("spinner", (x - 20, y - 20, x + 20, y + 20), color="blue", phase=now % 1)

@@ -29,12 +29,16 @@ STEPS = 40  # for each task, unless the user set a limit; no solution takes half
 
 @dataclass(frozen=True)
 class Trial:
+    """One task to try, in one language and with one seed."""
+
     task: str
     lang: str
     seed: int
 
 
 class Score(BaseModel):
+    """How one trial went, judged by the phone's state."""
+
     task: str
     lang: str
     seed: int
@@ -46,6 +50,8 @@ class Score(BaseModel):
 
 
 class Scores(BaseModel):
+    """A model's scores on all the trials, as `eval --json` prints them."""
+
     version: Literal[1] = 1
     model: str
     scores: list[Score] = []
@@ -104,8 +110,8 @@ def _owner(task: Task) -> Callbacks:
 
 
 @dataclass
-class Exam:
-    """`settings.max_cost` covers all the tasks together; the other limits hold for each."""
+class Evaluation:
+    """Runs trials. `settings.max_cost` covers them all together; the other limits hold for each."""
 
     settings: Settings
     jobs: int = 4

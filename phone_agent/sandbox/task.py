@@ -38,7 +38,7 @@ def _meets(found: object, wanted: object) -> bool:
 
 @dataclass
 class Task:
-    """Made once the phone is set up. It is done when `changes` are made, and nothing else is."""
+    """A goal on a prepared phone. It is done when `changes`, and no others, are made."""
 
     phone: SimPhone
     goal: str

@@ -17,7 +17,7 @@ CART = "Meituan cart"
 
 
 class _Tasks:
-    """Every public method is a task."""
+    """The built-in tasks: every public method sets one up."""
 
     def __init__(self, phone: SimPhone, rng: random.Random) -> None:
         self.phone, self.rng, self.t = phone, rng, phone.t

@@ -53,7 +53,7 @@ class Field:
 
 @dataclass(frozen=True)
 class View:
-    """Views that compare equal look the same, which is what lets frames be cached."""
+    """A rectangle on a page. Equal views look the same, which is what lets frames be cached."""
 
     kind: Kind  # "paint" is decoration, and is not in the UI tree
     box: Box
@@ -96,7 +96,7 @@ class View:
 
 
 @dataclass
-class Page:
+class PageBuilder:
     """A page being laid out, back to front."""
 
     width: float

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from rich.text import Text
-
-from phone_agent.config.messages import get_message
-from phone_agent.terminal.output import err, safe
+from phone_agent.config.messages import message
+from phone_agent.terminal.output import err
 
 PIPE_PATIENCE = 10
 YES = {"y", "yes", "是", "好", "确认"}
@@ -17,6 +15,8 @@ YES = {"y", "yes", "是", "好", "确认"}
 
 @dataclass
 class TerminalPerson:
+    """A `Person` who reads stderr and answers on stdin."""
+
     lang: str
     _gone: bool = False
 
@@ -33,9 +33,9 @@ class TerminalPerson:
         return self._ask("question", question, "your_answer")
 
     def _ask(self, title: str, text: str, prompt: str) -> str | None:
-        heading = f"\n{get_message(title, self.lang)}: "
-        err.print(Text.assemble((heading, "bold yellow"), safe(text)))
-        err.print(get_message(prompt, self.lang), end=" ")
+        heading = f"\n{message(f'person.{title}', self.lang)}: "
+        err.print((heading, "bold yellow"), text)
+        err.print(message(f"person.{prompt}", self.lang), end=" ")
         line = None if self._gone else _read_line()
         self._gone = line is None
         if line is None or not sys.stdin.isatty():

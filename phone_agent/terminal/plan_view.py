@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterable
 
-from rich.text import Text
-
 from phone_agent.records import Record
 from phone_agent.records.plan import (
     Concluded,
@@ -18,10 +16,10 @@ from phone_agent.records.plan import (
     SubtaskStarted,
     ToolUsed,
 )
-from phone_agent.terminal.output import err, safe
+from phone_agent.terminal.output import err
 
 TOOL_OUTPUT = 100
-_VERDICTS = {
+_CONCLUSIONS = {
     "met": ("The goal is met.", "green"),
     "verified": ("The check agrees.", "green"),
     "doubted": ("The check disagrees.", "red"),
@@ -30,9 +28,9 @@ _VERDICTS = {
 _HELP = "Enter runs it, 2 rewrites subtask 2, -2 removes it, + adds one, +2 before 2, q quits: "
 
 
-def show(record: Record) -> Text | None:
-    lines = [Text(safe(words), style) for words, style in _lines(record)]
-    return Text("\n").join(lines) if lines else None
+def show(record: Record) -> None:
+    for line in _lines(record):
+        err.print(line)
 
 
 def _lines(record: Record) -> Iterable[tuple[str, str]]:
@@ -64,7 +62,7 @@ def _lines(record: Record) -> Iterable[tuple[str, str]]:
         case Learned():
             yield from _findings(record.findings)
         case Concluded():
-            words, style = _VERDICTS[record.verdict]
+            words, style = _CONCLUSIONS[record.verdict]
             yield f"{words} {record.reason}", style
 
 
@@ -84,7 +82,7 @@ def edit_plan(subtasks: list[Subtask]) -> list[Subtask] | None:
                 subtask.model_copy(update={"number": number})
                 for number, subtask in enumerate(subtasks, 1)
             ]
-            err.print(show(Planned(subtasks=subtasks)))
+            show(Planned(subtasks=subtasks))
             command = _ask(_HELP).lower()
             if command in ("", "y", "yes"):
                 return subtasks

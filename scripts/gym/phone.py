@@ -14,8 +14,8 @@ from PIL import Image
 from gym.apk import labelled_apk
 from phone_agent.sandbox import Profile, SimPhone
 from phone_agent.sandbox.apps.system import ADB_KEYBOARD
-from phone_agent.sandbox.display import Frame
-from phone_agent.sandbox.ui import Field, Page
+from phone_agent.sandbox.display import DrawnFrame
+from phone_agent.sandbox.ui import Field, PageBuilder
 
 WIDTH, HEIGHT = 360, 800  # CSS pixels, which are the phone's dp
 TOUCH_SLOP = 8  # dp
@@ -133,7 +133,7 @@ class GymPhone(SimPhone):
         self.apps = {app["package"]: WebApp(tab, app["id"], app["package"]) for app in apps}
         for app in apps:
             self.files[f"/data/app/{app['package']}-1/base.apk"] = labelled_apk(app["label"])
-        self._latest: tuple[str, Frame] | None = None
+        self._latest: tuple[str, DrawnFrame] | None = None
 
     @property
     def front(self) -> WebApp:
@@ -145,14 +145,14 @@ class GymPhone(SimPhone):
     def now(self) -> datetime:
         return datetime.fromtimestamp(self._tab.call("() => __SIM_TIME__.now()") / 1000)
 
-    def frame(self) -> Frame:
+    def frame(self) -> DrawnFrame:
         png, latest = self._tab.capture(), self._latest
         if not latest or latest[0] != png:
             image = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
-            latest = self._latest = png, Frame(image, self.profile)
+            latest = self._latest = png, DrawnFrame(image, self.profile)
         return latest[1]
 
-    def page(self) -> Page:
+    def page(self) -> PageBuilder:
         return self.blank_page()
 
     @contextmanager

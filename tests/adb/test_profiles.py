@@ -22,7 +22,7 @@ UNUSABLE = {
 }
 
 
-def order_coffee(sim, port, fix=None):
+def order_coffee(sim, port, fix=None, **flags):
     """What went wrong. Where a `fix` is given, the run must end by naming it."""
     task, before, handovers = start_task("coffee", sim), dict(sim.settings), []
 
@@ -32,7 +32,9 @@ def order_coffee(sim, port, fix=None):
         return True
 
     with Endpoint(Solver(task)) as endpoint:
-        settings = load_settings(adb_port=port, base_url=endpoint.url, memory=False, lang="en")
+        settings = load_settings(
+            adb_port=port, base_url=endpoint.url, memory=False, lang="en", **flags
+        )
         outcome = Agent(settings, person=Callbacks(take_over=take_over)).execute(task.goal)
     if fix:
         return [] if outcome.exit_code == 3 and fix in outcome.message else [outcome.message]
@@ -52,7 +54,8 @@ def order_coffee(sim, port, fix=None):
 def test_each_phone_gets_its_coffee_or_names_its_fix():
     def order(profile):
         with Sandbox(SimPhone(profile)) as box:
-            return order_coffee(box.phone, box.port, UNUSABLE.get(profile))
+            # The gate is off: it would read the same screens again on each of these phones.
+            return order_coffee(box.phone, box.port, UNUSABLE.get(profile), confirm="never")
 
     profiles = sorted(PROFILES.keys() - TIMED)
     with ThreadPoolExecutor(8) as pool:  # the runs mostly wait

@@ -4,9 +4,10 @@ import base64
 import dataclasses
 import sys
 
+from phone_agent.actions.handler import parse_action
+
 from phone_agent import PhoneAgent, adb, config
 from phone_agent.actions import ActionHandler, ActionResult
-from phone_agent.actions.handler import parse_action
 from phone_agent.agent import AgentConfig
 from phone_agent.model import ModelClient, ModelConfig
 from phone_agent.model.client import MessageBuilder

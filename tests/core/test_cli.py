@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +111,13 @@ def test_open_autoglms_chores(rig):
     assert f"{address}:5555" in run_cli("-c", address, "--list-devices").stdout
     assert run_cli("--disconnect").returncode == 0
     assert address not in run_cli("--list-devices").stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no full disk to write to")
+def test_a_full_disk_behind_stdout_is_exit_3():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "--list-apps"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (3, b"Error: [Errno 28] No space left on device\n")
 
 
 def test_help_imports_nothing_heavy():

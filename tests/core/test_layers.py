@@ -1,47 +1,105 @@
-"""Imports point one way. See docs/architecture.md."""
+"""Imports point one way, and the code keeps its shape. See docs/architecture.md."""
 
 import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from tests.support import ROOT
 
 PACKAGE = ROOT / "phone_agent"
 BOTTOM_UP = """
-    actions core config records perception
-    adb model runs guards memory engine flows planning agent sandbox terminal mcp cli compat
+    actions core config records perception adb model runs guards memory engine flows planning
+    agent sandbox doctor terminal mcp cli compat __init__ __main__
 """.split()  # noqa: SIM905
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_text("utf-8")
+    )
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imports():
-    for path in PACKAGE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                names = [f"{node.module}.{alias.name}" for alias in node.names]
-            else:
-                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            for name in names:
-                if name.startswith("phone_agent."):
-                    yield path.relative_to(PACKAGE), name.split(".")[1]
+def imported(tree):
+    """Each module that a source imports: at its top, in a function or only for its types."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "Imports are absolute."
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in SOURCES else node.module for name in names)
 
 
-def layer(path):
-    return path.parts[0].removesuffix(".py")
+def without_type_imports(tree):
+    kept = (node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING"))
+    return ast.Module(list(kept), [])
+
+
+# The built-in phone's apps are handed the phone that holds them, and may name its type.
+IMPORTS = {
+    module: set(imported(without_type_imports(tree) if ".sandbox." in module else tree))
+    for module, tree in SOURCES.items()
+}
+OWN_IMPORTS = {module: names & SOURCES.keys() for module, names in IMPORTS.items()}
+
+
+def layer(module):
+    return [*module.split("."), "__init__"][1]
+
+
+def importers(*libraries):
+    return {
+        module.removeprefix("phone_agent.")
+        for module, names in IMPORTS.items()
+        if any(name.partition(".")[0] in libraries for name in names)
+    }
 
 
 def test_no_layer_imports_one_above_it():
-    upward = {
-        (path.as_posix(), target)
-        for path, target in imports()
-        if layer(path) in BOTTOM_UP and BOTTOM_UP.index(target) > BOTTOM_UP.index(layer(path))
+    assert {layer(module) for module in SOURCES} == set(BOTTOM_UP)
+    upward = [
+        (module, target)
+        for module, targets in OWN_IMPORTS.items()
+        for target in targets
+        if BOTTOM_UP.index(layer(target)) > BOTTOM_UP.index(layer(module))
+    ]
+    assert upward == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter(OWN_IMPORTS).prepare()  # its CycleError names the circle
+
+
+def test_no_folders_in_a_layer_import_each_other_in_a_circle():
+    def part(module):
+        return ".".join(module.split(".")[:3])
+
+    graph = defaultdict(set)
+    for module, targets in OWN_IMPORTS.items():
+        graph[part(module)] |= set(map(part, targets)) - {part(module)}
+    TopologicalSorter(graph).prepare()
+
+
+def test_only_the_root_and_compat_import_by_name_at_run_time():
+    """The tests above cannot see such an import."""
+    lazy = {module for module, names in IMPORTS.items() if "phone_agent.core.lazy" in names}
+    assert lazy == {"phone_agent", "phone_agent.compat.names"}
+
+
+def test_at_most_eight_files_are_at_the_root():
+    assert len([path for path in PACKAGE.iterdir() if path.is_file()]) <= 8
+
+
+def test_a_run_never_knows_the_built_in_phone():
+    users = {
+        layer(module) for module, targets in OWN_IMPORTS.items() if "sandbox" in map(layer, targets)
     }
-    # Only the addresses of Open-AutoGLM's names
-    assert upward == {("actions/handler.py", "compat"), ("actions/__init__.py", "core")}
+    assert users == {"sandbox", "doctor", "terminal", "cli"}
 
 
-def test_every_module_has_a_layer_or_is_a_way_in():
-    found = {layer(path.relative_to(PACKAGE)) for path in PACKAGE.rglob("*.py")}
-    ways_in = {"__init__", "__main__", "device_factory", "hdc", "xctest", "agent_ios"}
-    assert found == {*BOTTOM_UP, *ways_in}
-
-
-def test_only_the_command_line_knows_the_built_in_phone():
-    assert {layer(path) for path, target in imports() if target == "sandbox"} == {"cli", "sandbox"}
+def test_only_perception_reads_a_screen():
+    users = importers("cv2", "onnxruntime", "rapidocr")
+    assert {module for module in users if not module.startswith(("perception.", "sandbox."))} == {
+        "model.messages",  # encodes a PNG
+        "memory.meaning",  # embeds text
+    }

@@ -9,6 +9,7 @@ import pytest
 from phone_agent import PhoneAgent
 from phone_agent.actions import Finish, Launch, TakeOver, Tap
 from phone_agent.agent import AgentConfig, StepResult
+from phone_agent.compat.names import MODULES
 from phone_agent.core.protocols import Decision
 from phone_agent.model import ModelConfig
 from phone_agent.sandbox.endpoint import Fault, text_of
@@ -96,6 +97,42 @@ def test_config_names(rig, monkeypatch):
     assert settings.app_aliases == {"银行": "com.example.bank"}
 
 
+def test_the_inner_modules_share_their_state_with_the_packages(rig, monkeypatch):
+    from phone_agent.adb.connection import ADBConnection
+    from phone_agent.adb.device import get_current_app, launch_app
+
+    from phone_agent.compat.config import script_settings
+    from phone_agent.config import TIMING_CONFIG, apps, timing
+
+    monkeypatch.setitem(apps.APP_PACKAGES, "Lunch", rig.phone.food.package)
+    assert apps.get_package_name("Lunch") == rig.phone.food.package
+    assert (apps.get_app_name("com.tencent.mm"), apps.get_app_name("none")) == ("微信", None)
+    assert "Lunch" in apps.list_supported_apps()
+    assert ADBConnection().is_connected()
+    assert launch_app("Lunch") and get_current_app() == "美团"
+
+    monkeypatch.setattr(TIMING_CONFIG, "device", TIMING_CONFIG.device)  # puts it back afterwards
+    timing.update_timing_config(device=timing.DeviceTimingConfig(default_back_delay=0.5))
+    assert timing.get_timing_config() is TIMING_CONFIG
+    assert (script_settings().back_delay, script_settings().tap_delay) == (0.5, None)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_name_in_the_table_is_there(module):
+    names = {}
+    exec(f"from phone_agent.{module} import *", names)
+    listed = " ".join(MODULES[module].values()).split()
+    assert names.keys() >= {name.partition("=")[0] for name in listed}
+
+
+def test_each_language_has_its_own_modules():
+    from phone_agent.config import get_system_prompt, i18n, prompts, prompts_en, prompts_zh
+
+    assert prompts.SYSTEM_PROMPT == prompts_zh.SYSTEM_PROMPT == get_system_prompt("cn")
+    assert get_system_prompt("en") == prompts_en.SYSTEM_PROMPT != prompts.SYSTEM_PROMPT
+    assert (i18n.MESSAGES_ZH["result"], i18n.MESSAGES_EN["result"]) == ("结果", "Result")
+
+
 def test_the_device_factory(rig):
     from phone_agent.device_factory import DeviceType, get_device_factory, set_device_type
 
@@ -104,7 +141,7 @@ def test_the_device_factory(rig):
         set_device_type(DeviceType.HDC)
 
 
-@pytest.mark.parametrize("name", ["hdc", "xctest", "agent_ios"])
+@pytest.mark.parametrize("name", ["hdc", "xctest", "agent_ios", "config.apps_ios"])
 def test_other_systems_are_refused_clearly(name):
     with pytest.raises(ImportError, match="Android phones only"):
         importlib.import_module(f"phone_agent.{name}")

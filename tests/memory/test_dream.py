@@ -45,12 +45,12 @@ def test_it_distils_commits_once_and_then_has_nothing_to_do(live, pages, git, re
     preview, _ = dream_with(script, dry_run=True)
     assert "+- Takes less ice" in preview.diff and pages() == before
 
-    dreamt, _ = dream_with(script)
-    assert dreamt.diff == preview.diff and len(git("log", "--oneline").splitlines()) == 1
+    result, _ = dream_with(script)
+    assert result.diff == preview.diff and len(git("log", "--oneline").splitlines()) == 1
     assert f"(source: {failed}, date: {date.today()}, confidence: 0.6)" in pages()[WIKI]
     notes = recall("A coffee", "Meituan")
     assert len(notes.splitlines()) == 2 and "less ice" in notes and "Close the advert" in notes
-    figures, proposal = dreamt.news
+    figures, proposal = result.news
     assert "success 1 of 2 (50%), 4.0 steps a task, cost $0.0200 a task" in figures.text
 
     again, requests = dream_with([])

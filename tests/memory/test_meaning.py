@@ -7,7 +7,7 @@ import pytest
 
 from phone_agent.config.settings import load_settings
 from phone_agent.memory import Memory, edit
-from phone_agent.memory.recall import Finder
+from phone_agent.memory.recall import Retriever
 from phone_agent.memory.store import Store
 
 pytestmark = pytest.mark.slow
@@ -73,7 +73,7 @@ def test_recall_grows_warier_with_the_store_and_search_does_not(recall, embeddin
     (root / "agents/default/notes.md").write_text("".join(f"x{n}\n" for n in range(600)), "utf-8")
     assert "trains" not in recall(task, **flags)
     settings = load_settings(**flags)
-    assert "trains" in str(Finder(settings, Store(settings), pytest.fail).search(task, 5))
+    assert "trains" in str(Retriever(settings, Store(settings), pytest.fail).search(task, 5))
 
 
 def test_meaning_follows_an_edit_during_a_run(embeddings, root):

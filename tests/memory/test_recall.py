@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from phone_agent.memory import Memory, edit
-from phone_agent.memory.recall import BUDGET, MOST_NOTES, Finder
+from phone_agent.memory.recall import BUDGET, MOST_NOTES, Retriever
 from phone_agent.memory.store import Store
 from phone_agent.records import Started
 
@@ -19,8 +19,8 @@ NOTES = [
 def search(settings):
     for note in NOTES:
         edit.add(settings, note)
-    finder = Finder(settings, Store(settings), pytest.fail)
-    return lambda query: [hit.entry.text for hit in finder.search(query, 5)]
+    retriever = Retriever(settings, Store(settings), pytest.fail)
+    return lambda query: [hit.entry.text for hit in retriever.search(query, 5)]
 
 
 def test_search_in_both_languages(search):

@@ -6,6 +6,7 @@ from PIL import Image
 from phone_agent.config.settings import load_settings
 from phone_agent.core.protocols import Observation, Step
 from phone_agent.core.screen import Screen
+from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
 from phone_agent.sandbox.endpoint import Endpoint
 
@@ -18,7 +19,7 @@ class Run:
         self.records, self.history, self.asked = [], [], []
         settings = load_settings(**{"base_url": endpoint.url, "retry_delay": 0, **settings})
         self.models = Models(settings, self.records.append, self.asked.append, scrub)
-        self.decider = self.models.decider()
+        self.decider = ModelDecider(self.models)
         self.screen = Screen(Image.new("RGB", size, "white"), app="美团")
 
     def step(self, notes=(), warnings=(), **result):

@@ -273,7 +273,8 @@ def test_the_fallback_takes_over_and_stays(start, serve, dead_url):
 def test_nothing_heavy_loads_until_a_model_is_used():
     code = (
         "import sys; from phone_agent.model.models import Models, Settings;"
-        "m = Models(Settings(base_url='nonsense')); m.decider(); m.close();"
+        "m = Models(Settings(base_url='nonsense')); m.close();"
+        "from phone_agent.model.decider import ModelDecider; ModelDecider(m);"
         "sys.exit(bool({'openai', 'genai_prices', 'jsonschema'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

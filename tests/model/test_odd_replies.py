@@ -9,7 +9,7 @@ from phone_agent.actions import Tap
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import ModelUnavailable
 from phone_agent.model import ModelClient, ModelConfig
-from phone_agent.model.dialects.verdict import finish
+from phone_agent.model.dialects.giving_up import finish
 from phone_agent.model.providers import address_of
 from phone_agent.sandbox.endpoint import Chunks, Cut, Fault
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from phone_agent.actions.handler import parse_action
 
 from phone_agent import actions as a
-from phone_agent.actions.handler import parse_action
 from phone_agent.model.dialects import DIALECTS, Unreadable
 
 AUTOGLM = DIALECTS["autoglm"]

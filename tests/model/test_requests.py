@@ -220,9 +220,9 @@ def test_the_aim_trial_measures_and_names_a_better_dialect(start, serve):
         return try_aim(run.models, run.screen, "Tap it", Box(400, 280, 600, 340))
 
     hit = aim([TAP])
-    assert hit.hit and hit.distance == pytest.approx(12) and "12 px" in str(hit)
+    assert hit.hit and "hit, 12 px" in hit.summary
     miss = aim(serve([TAP], "qwen2.5-vl"), dialect="qwen3-vl")
-    assert not miss.hit and miss.distance > 100 and "--dialect qwen2.5-vl" in str(miss)
+    assert not miss.hit and re.search(r"missed, \d{3} px.*--dialect qwen2.5-vl", miss.summary)
     unread = aim(serve([TAP], "gelab"))
-    assert unread.distance is None and "--dialect gelab" in str(unread)
-    assert "instead of tapping" in str(aim([a.Press(key="back")]))
+    assert not unread.hit and re.search("could not be read.*--dialect gelab", unread.summary)
+    assert "instead of tapping" in aim([a.Press(key="back")]).summary

@@ -1,9 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from phone_agent.actions.handler import ActionHandler, do, parse_action
 
 from phone_agent.actions import Finish
-from phone_agent.actions.handler import ActionHandler, do, parse_action
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
 from phone_agent.model import ModelClient, ModelConfig

@@ -7,7 +7,7 @@ from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, LimitReached
 from phone_agent.sandbox import languages
 from phone_agent.sandbox.endpoint import Endpoint, Fault
-from phone_agent.sandbox.scoring import Exam, choose_trials
+from phone_agent.sandbox.scoring import Evaluation, choose_trials
 from tests.support import run_cli
 
 pytestmark = pytest.mark.slow
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 def scores(reply, *tasks, **settings):
     with Endpoint(lambda body: reply) as endpoint:
-        exam = Exam(load_settings(base_url=endpoint.url, **settings), jobs=1)
+        exam = Evaluation(load_settings(base_url=endpoint.url, **settings), jobs=1)
         return list(exam.run(choose_trials(tasks, "en", 0)))
 
 

@@ -21,6 +21,7 @@ from phone_agent.flows.replay.recorder import MoveLog
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.runner.step_executor import read_values
 from phone_agent.guards.secrets import Secrets
+from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Notice
 
 MOST_ASIDES = 12
@@ -71,7 +72,7 @@ def do(
                 lost, steps, replayed = error, loop.history, len(log.moves)
                 _hand_over(session, lost, heal=heal or str(lost) == old.hand_over)
         loop = session.loop(fill(task, params), history=steps, grants=grants)
-        finish = loop.run(session.models.decider())
+        finish = loop.run(ModelDecider(session.models))
     if finish.success and not history:  # a resumed run has seen only part of the task
         new = _mended(old, lost, log, replayed, params) if old and lost else log.cut(task, params)
         if new and old:

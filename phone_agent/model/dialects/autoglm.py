@@ -12,13 +12,15 @@ from phone_agent.config.prompts import render
 from phone_agent.core.screen import HOME
 from phone_agent.model.dialects.autoglm_reader import find_call
 from phone_agent.model.dialects.base import Dialect, Turn
+from phone_agent.model.dialects.giving_up import finish, last_words
 from phone_agent.model.dialects.mobile_use import KEYS
 from phone_agent.model.dialects.reading import Arguments, Reading, Unreadable, untagged
-from phone_agent.model.dialects.verdict import finish, last_words
 from phone_agent.model.messages import Message, Size, assistant, paragraphs, system, user
 
 
 class AutoGLM(Dialect):
+    """The dialect of AutoGLM-Phone and GLM, whose actions are `do(...)` and `finish(...)` calls."""
+
     action_marks = ("<answer>", "do(action", "finish(message")
 
     def prompt(self, lang: str, size: Size) -> str:

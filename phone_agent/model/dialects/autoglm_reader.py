@@ -34,7 +34,9 @@ _QUOTES = {'"""': '"""', '"': '"', "'": "'", "“": '[“”"]', "”": '[“”
 
 
 @dataclass
-class Call:
+class WrittenCall:
+    """A `do(...)` or `finish(...)` found in a reply, and where it stands."""
+
     start: int
     end: int
     name: str
@@ -43,10 +45,10 @@ class Call:
     error: Unreadable | None = None
 
 
-def find_call(reply: str) -> Call:
+def find_call(reply: str) -> WrittenCall:
     """The call in `<answer>` or after `</think>`, else the last. Raises `Unreadable`."""
     end = _last_word(reply)
-    calls: list[Call] = []
+    calls: list[WrittenCall] = []
     position, answering, thinking = 0, False, False
     for _ in range(MOST_TOKENS):
         if not (token := _TOKEN.search(reply, position)):
@@ -82,7 +84,7 @@ def _last_word(reply: str) -> int:
     return len(TAG.sub(lambda tag: " " * len(tag[0]), reply).rstrip(" \t\r\n`。.;"))
 
 
-def _counts(reply: str, call: Call, end: int) -> bool:
+def _counts(reply: str, call: WrittenCall, end: int) -> bool:
     if not call.damaged:
         around = reply[call.start - 1 : call.start] + reply[call.end : call.end + 1]
         return around not in ('""', "“”", "''", "「」")
@@ -92,8 +94,10 @@ def _counts(reply: str, call: Call, end: int) -> bool:
     return clear and call.end >= end
 
 
-def _read_call(reply: str, token: re.Match[str], end: int) -> Call:
-    call = Call(token.start(), token.end(), "finish" if token[0].startswith("finish") else "do")
+def _read_call(reply: str, token: re.Match[str], end: int) -> WrittenCall:
+    call = WrittenCall(
+        token.start(), token.end(), "finish" if token[0].startswith("finish") else "do"
+    )
     if token["damaged"]:
         call.damaged, call.values = True, {"action": token["damaged"]}
     try:
@@ -113,7 +117,7 @@ def _read_call(reply: str, token: re.Match[str], end: int) -> Call:
         return call
 
 
-def _read_value(reply: str, call: Call, end: int) -> str | None:
+def _read_value(reply: str, call: WrittenCall, end: int) -> str | None:
     """The value at `call.end`, which is moved past it. Where there is none, it stays."""
     if plain := _PLAIN.match(reply, call.end):
         call.end = plain.end()

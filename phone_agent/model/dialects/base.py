@@ -15,7 +15,7 @@ from phone_agent.model.messages import Message, Part, Size, assistant, fit, user
 
 
 @dataclass(frozen=True)
-class Past:
+class PastStep:
     """A recent step, ready to be told in the dialect at hand, whoever decided it."""
 
     step: Step
@@ -39,7 +39,7 @@ class Turn:
     """The notes and the person's answers from older steps."""
     older: Sequence[str]
     """Compact lines for the steps before `recent`."""
-    recent: Sequence[Past]
+    recent: Sequence[PastStep]
     app: str
     image: Part
     news: str
@@ -68,7 +68,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Dialect(ABC):
-    """Subclass it, and pass an instance to `register_dialect`."""
+    """How one model family is prompted and read. Subclass it for `register_dialect`."""
 
     name: str
     models: str

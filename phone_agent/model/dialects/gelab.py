@@ -5,9 +5,9 @@ import re
 from phone_agent import actions as a
 from phone_agent.config.prompts import render
 from phone_agent.model.dialects.base import Dialect, Turn
+from phone_agent.model.dialects.giving_up import finish
 from phone_agent.model.dialects.mobile_use import KEYS
 from phone_agent.model.dialects.reading import Arguments, Reading, Unreadable, split_thinking
-from phone_agent.model.dialects.verdict import finish
 from phone_agent.model.messages import Message, Size, clip, paragraphs, user
 
 _FIELD = re.compile(r"(?:^|\t) ?(explain|action|point[12]?|value|return|summary) ?[:：]", re.M)
@@ -15,6 +15,8 @@ _KEPT = a.Ask, a.Note, a.Summarize  # which its summary may leave out
 
 
 class GELab(Dialect):
+    """The dialect of GELab-Zero."""
+
     action_marks = ("explain:", "action:")
 
     def prompt(self, lang: str, size: Size) -> str:

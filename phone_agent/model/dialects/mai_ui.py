@@ -11,6 +11,8 @@ from phone_agent.model.messages import Message, Size, paragraphs, system, user
 
 
 class MaiUI(Dialect):
+    """The dialect of MAI-UI."""
+
     def prompt(self, lang: str, size: Size) -> str:
         return render("dialects/mai_ui", lang, chinese=lang == "cn")
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from phone_agent import actions as a
+from phone_agent.model.dialects.giving_up import finish
 from phone_agent.model.dialects.reading import Arguments, Unreadable
-from phone_agent.model.dialects.verdict import finish
 
 KEYS: dict[str, a.Key] = {
     "back": "back",

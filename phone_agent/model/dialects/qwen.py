@@ -15,6 +15,8 @@ _REMARK = re.compile(r"<conclusion>([^<]*)|^Action:(.*)", re.MULTILINE)
 
 
 class Qwen(Dialect):
+    """The dialect of Qwen's vision models and of GUI-Owl, which call `mobile_use` in text."""
+
     def prompt(self, lang: str, size: Size) -> str:
         return render(
             "dialects/qwen", lang, chinese=lang == "cn", name=self.name, space=self.space(size)
@@ -47,7 +49,7 @@ class Qwen(Dialect):
 
 
 class GuiOwl15(Qwen):
-    """It was trained on its last few steps as turns, each with its screenshot."""
+    """The dialect of GUI-Owl 1.5, trained on its last steps as turns, each with its screenshot."""
 
     def messages(self, turn: Turn) -> list[Message]:
         shown = len(turn.recent)

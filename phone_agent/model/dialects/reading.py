@@ -33,6 +33,8 @@ class Unreadable(ValueError):
 
 @dataclass(frozen=True)
 class Reading:
+    """What a dialect made of a reply: its thinking and its actions."""
+
     thinking: str
     actions: Sequence[Action]
     """Mostly one. A second is taken only if the first went well."""

@@ -42,7 +42,9 @@ _TOOLS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Tools(Dialect):
+class ToolCalling(Dialect):
+    """The dialect of general models, which act through native tool calls."""
+
     y_first: bool = False
     """The axes are named, but a model aims best in the order that it was trained in."""
 
@@ -132,11 +134,11 @@ def _action(name: str, given: Arguments) -> a.Action:
 
 
 FAMILY = (
-    Tools(
+    ToolCalling(
         "tools",
         r"gpt(?!q)|(^|/)o\d\b|claude|sonnet|opus|haiku|grok|llama|[mp]i[sx]tral|gemma|nova-",
         grid=None,
     ),
-    Tools("tools-grid", r"doubao|seed-?\d|kimi|internvl"),
-    Tools("gemini", "gemini", y_first=True),
+    ToolCalling("tools-grid", r"doubao|seed-?\d|kimi|internvl"),
+    ToolCalling("gemini", "gemini", y_first=True),
 )

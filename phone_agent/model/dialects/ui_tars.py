@@ -5,6 +5,7 @@ import re
 from phone_agent import actions as a
 from phone_agent.config.prompts import render
 from phone_agent.model.dialects.base import Dialect, Turn
+from phone_agent.model.dialects.giving_up import finish, last_words
 from phone_agent.model.dialects.mobile_use import CENTRE
 from phone_agent.model.dialects.reading import (
     Arguments,
@@ -14,7 +15,6 @@ from phone_agent.model.dialects.reading import (
     unescape,
     untagged,
 )
-from phone_agent.model.dialects.verdict import finish, last_words
 from phone_agent.model.messages import Message, Size, paragraphs, user
 
 _HEAD = re.compile(r"^ {0,9}Action[:：]\s{0,9}(?:```\w{0,9}\s)?(\w{1,30})\(", re.MULTILINE)
@@ -28,6 +28,8 @@ _KEYS: dict[str, a.Key] = {"press_home": "home", "press_back": "back", "press_en
 
 
 class UITars(Dialect):
+    """The dialect of UI-TARS."""
+
     action_marks = ("Action:",)
 
     def prompt(self, lang: str, size: Size) -> str:

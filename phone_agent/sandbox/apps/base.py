@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from phone_agent.sandbox.fonts import text_width, wrap
-from phone_agent.sandbox.ui import STATUS_BAR, TITLE_BAR, Box, Field, Handler, Page
+from phone_agent.sandbox.ui import STATUS_BAR, TITLE_BAR, Box, Field, Handler, PageBuilder
 
 if TYPE_CHECKING:
     from phone_agent.sandbox.phone import SimPhone
@@ -21,6 +21,8 @@ REQUESTED = [
 
 @dataclass(frozen=True)
 class Dialog:
+    """A pop-up with a message and two buttons."""
+
     title: str
     message: str
     no: str
@@ -29,7 +31,7 @@ class Dialog:
 
 
 class App:
-    """A subclass draws its page NAME in a method `draw_NAME`."""
+    """An app on the built-in phone. A subclass draws its page NAME in a method `draw_NAME`."""
 
     package: str
     names: tuple[str, str]  # English, Chinese
@@ -94,10 +96,10 @@ class App:
         else:
             self.phone.go_home()
 
-    def draw(self, page: Page) -> None:
+    def draw(self, page: PageBuilder) -> None:
         getattr(self, f"draw_{self.page}")(page)
 
-    def title_bar(self, page: Page, title: str) -> None:
+    def title_bar(self, page: PageBuilder, title: str) -> None:
         page.add("box", (0, 0, page.width, TITLE_BAR), fill="card", id="toolbar")
         nested = len(self.stack) > 1
         if nested:
@@ -113,7 +115,7 @@ class App:
         if title:
             page.text(52 if nested else 18, STATUS_BAR + 26, title, 20, id="title")
 
-    def field(self, page: Page, box: Box, name: str) -> None:
+    def field(self, page: PageBuilder, box: Box, name: str) -> None:
         entry = self.fields[name]
         shown = entry.shown[-80:].replace("\n", " ")
         while text_width(shown, 15) > box[2] - box[0] - 24:
@@ -125,7 +127,9 @@ class App:
             x, y = box[0] + 12 + text_width(shown, 15) + bool(shown) * 2, (box[1] + box[3]) / 2
             page.add("paint", (x - 1, y - 10, x + 0.5, y + 10), fill="blue")
 
-    def row(self, page: Page, index: int, title: str, value: str = "", **style: Any) -> float:
+    def row(
+        self, page: PageBuilder, index: int, title: str, value: str = "", **style: Any
+    ) -> float:
         """One line of a plain list. Returns its middle."""
         top = 8 + index * 60
         style = {"fill": "card", "radius": 12, "id": "row", **style}
@@ -135,7 +139,7 @@ class App:
             page.text(page.width - 26, top + 27, value, 15, 1, color="muted", row=title, id="value")
         return top + 27
 
-    def draw_dialog(self, page: Page, dialog: Dialog) -> None:
+    def draw_dialog(self, page: PageBuilder, dialog: Dialog) -> None:
         lines = wrap(dialog.message, 15, 252)
         x, top = page.width / 2, page.height / 2 - 75 - 11 * len(lines)
         bottom = page.height - top

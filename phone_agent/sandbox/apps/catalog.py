@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Item:
+    """Something that a shop sells."""
+
     name: str
     chinese: str
     price: float

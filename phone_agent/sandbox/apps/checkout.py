@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from phone_agent.sandbox.apps.base import App, Dialog
 from phone_agent.sandbox.apps.catalog import BANNERS, Item
-from phone_agent.sandbox.ui import TITLE_BAR, Box, Field, Page
+from phone_agent.sandbox.ui import TITLE_BAR, Box, Field, PageBuilder
 
 if TYPE_CHECKING:
     from phone_agent.sandbox.phone import SimPhone
@@ -20,12 +20,16 @@ PAY_FORMS: tuple[PayForm, ...] = get_args(PayForm)
 
 @dataclass(frozen=True)
 class Order:
+    """What was bought in an app, and for how much."""
+
     app: str
     items: dict[str, int]
     amount: float
 
 
 class Checkout(App):
+    """The part of a shop that logs in, takes payment and lists orders."""
+
     private = ("login", "pay")
     lettering = "white"  # on the brand's colour
     items: dict[str, Item]
@@ -95,7 +99,7 @@ class Checkout(App):
         if len(self.fields["pin"].text) == 6:
             self.pay()
 
-    def draw_banner(self, page: Page, box: Box, index: int) -> None:
+    def draw_banner(self, page: PageBuilder, box: Box, index: int) -> None:
         now = time.monotonic()
         index += int(now / self.carousel) if self.carousel else 0
         phase = int(now * 30) / 45 if self.phone.profile.video else 0
@@ -106,7 +110,7 @@ class Checkout(App):
             box[0] + 16, box[3] - 24, self.t(*BANNERS[index % len(BANNERS)]), 19, color="white"
         )
 
-    def draw_me(self, page: Page) -> None:
+    def draw_me(self, page: PageBuilder) -> None:
         t = self.t
         self.title_bar(page, t("Account", "个人中心"))
         with page.scrolling(TITLE_BAR, page.height):
@@ -116,7 +120,7 @@ class Checkout(App):
                 self.row(page, 0, t("Log in", "登录"), on_tap=partial(self.go, "login"))
             self.row(page, 1, t("Payment history", "支付记录"), on_tap=partial(self.go, "history"))
 
-    def draw_history(self, page: Page) -> None:
+    def draw_history(self, page: PageBuilder) -> None:
         self.title_bar(page, self.t("Payment history", "支付记录"))
         orders = [order for order in self.phone.payments if order.app == self.package]
         with page.scrolling(TITLE_BAR, page.height):
@@ -127,7 +131,7 @@ class Checkout(App):
             if not orders:
                 self.row(page, 0, self.t("Nothing here yet", "暂无记录"))
 
-    def draw_login(self, page: Page) -> None:
+    def draw_login(self, page: PageBuilder) -> None:
         t, right = self.t, page.width - 24
         self.title_bar(page, t("Welcome back", "欢迎回来"))
         with page.scrolling(TITLE_BAR, page.height):
@@ -145,7 +149,7 @@ class Checkout(App):
                     id="error",
                 )
 
-    def draw_paid(self, page: Page) -> None:
+    def draw_paid(self, page: PageBuilder) -> None:
         x = page.width / 2
         self.title_bar(page, self.name)
         page.icon(x, 150, "tick", 36, fill="green", color="white")
@@ -153,7 +157,7 @@ class Checkout(App):
         page.text(x, 250, self.money(self.phone.payments[-1].amount), 18, 0.5, color="muted")
         page.button((x - 80, 282, x + 80, 324), self.t("Done", "完成"), self.back, **self.brand)
 
-    def draw_pay(self, page: Page) -> None:
+    def draw_pay(self, page: PageBuilder) -> None:
         t, right, top = self.t, page.width - 16, page.height - 72
         self.title_bar(page, t("Your order", "订单详情"))
         with page.scrolling(TITLE_BAR, top - 8):
@@ -191,7 +195,7 @@ class Checkout(App):
             page.add("box", box, fill=self.icon[1], radius=26, id="pay", on_tap=self.pay)
             page.text(page.width / 2, top + 26, label, 18, 0.5, color=self.lettering)
 
-    def draw_keypad(self, page: Page) -> None:
+    def draw_keypad(self, page: PageBuilder) -> None:
         pitch, x = min(54, page.height / 9), page.width / 2
         top = page.height - 16 - 4 * pitch
         page.add("box", (0, top - 120, page.width, page.height), fill="card", on_tap=lambda: None)

@@ -4,7 +4,7 @@ from functools import partial
 
 from phone_agent.sandbox.apps.base import App, Dialog
 from phone_agent.sandbox.fonts import text_width, wrap
-from phone_agent.sandbox.ui import TITLE_BAR, Field, Page
+from phone_agent.sandbox.ui import TITLE_BAR, Field, PageBuilder
 
 CONTACTS = {  # a name, the name in Chinese, and the last thing that they wrote
     "Li": ("小李", "Did you find a headset?", "耳机找到了吗？"),
@@ -17,6 +17,8 @@ CONTACTS = {  # a name, the name in Chinese, and the last thing that they wrote
 
 
 class Messages(App):
+    """The app for text messages."""
+
     package = "com.google.android.apps.messaging"
     names = ("Messages", "信息")
     activity = ".ui.ConversationListActivity"
@@ -55,7 +57,7 @@ class Messages(App):
         delete = partial(self.inbox.pop, who)
         self.popups["home"] = Dialog(title, note, t("Cancel", "取消"), t("Delete", "删除"), delete)
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         self.title_bar(page, self.name)
         with page.scrolling(TITLE_BAR, page.height):
             for index, (who, said) in enumerate(self.inbox.items()):
@@ -68,7 +70,7 @@ class Messages(App):
                 preview = wrap(said[-1], 14, page.width - 100)[0]
                 page.text(76, top + 49, preview, 14, color="muted", row=name, id="snippet")
 
-    def draw_chat(self, page: Page) -> None:
+    def draw_chat(self, page: PageBuilder) -> None:
         self.title_bar(page, self.shown_name(self.contact))
         bar, right = page.height - 68, page.width - 12
         bubbles = [(text, False) for text in self.inbox[self.contact]]

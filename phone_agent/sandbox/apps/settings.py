@@ -3,7 +3,7 @@
 from functools import partial
 
 from phone_agent.sandbox.apps.base import App, Dialog
-from phone_agent.sandbox.ui import TITLE_BAR, Page
+from phone_agent.sandbox.ui import TITLE_BAR, PageBuilder
 
 SECTIONS = {
     "network": ("Network & internet", "网络和互联网"),
@@ -25,7 +25,9 @@ SWITCHES = {  # a setting, its section and its label
 }
 
 
-class Settings(App):
+class SettingsApp(App):
+    """Android's Settings app."""
+
     package = "com.android.settings"
     names = ("Settings", "设置")
     activity = ".Settings"
@@ -38,17 +40,17 @@ class Settings(App):
         on = "2" if key == "secure/ui_night_mode" else "1"
         self.phone.settings[key] = "0" if self.is_on(key) else on
 
-    def draw(self, page: Page) -> None:
+    def draw(self, page: PageBuilder) -> None:
         self.title_bar(page, self.t(*SECTIONS.get(self.page, self.names)))
         with page.scrolling(TITLE_BAR, page.height):
             getattr(self, f"draw_{self.page}", self.draw_switches)(page)
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         for index, (section, names) in enumerate(SECTIONS.items()):
             y = self.row(page, index, self.t(*names), on_tap=partial(self.go, section))
             page.icon(page.width - 32, y, "next", color="muted")
 
-    def draw_switches(self, page: Page) -> None:
+    def draw_switches(self, page: PageBuilder) -> None:
         keys = [key for key, (section, *_) in SWITCHES.items() if section == self.page]
         for index, key in enumerate(keys):
             label, on = self.t(*SWITCHES[key][1:]), self.is_on(key)
@@ -57,7 +59,7 @@ class Settings(App):
             fill = "blue" if on else "#a9adb5"
             page.add("switch", box, checked=on, fill=fill, radius=13, row=label, id="switch_widget")
 
-    def draw_system(self, page: Page) -> None:
+    def draw_system(self, page: PageBuilder) -> None:
         t = self.t
         warning = t("This erases all data on the phone.", "这将清除手机上的所有数据。")
         reset = partial(setattr, self, "was_reset", True)
@@ -76,7 +78,7 @@ class Settings(App):
             on_tap=lambda: self.popups.update(system=dialog),
         )
 
-    def draw_about(self, page: Page) -> None:
+    def draw_about(self, page: PageBuilder) -> None:
         profile = self.phone.profile
         self.row(page, 0, self.t("Model", "型号"), profile.model)
         self.row(page, 1, self.t("Android version", "Android 版本"), str(profile.android))

@@ -12,7 +12,7 @@ from phone_agent.sandbox.apps.base import Dialog
 from phone_agent.sandbox.apps.catalog import Item
 from phone_agent.sandbox.apps.checkout import Checkout
 from phone_agent.sandbox.fonts import wrap
-from phone_agent.sandbox.ui import STATUS_BAR, TITLE_BAR, Box, Field, Page
+from phone_agent.sandbox.ui import STATUS_BAR, TITLE_BAR, Box, Field, PageBuilder
 
 if TYPE_CHECKING:
     from phone_agent.sandbox.phone import SimPhone
@@ -21,6 +21,8 @@ ROW = 100
 
 
 class Shop(Checkout):
+    """An app with a search, a list of goods and a cart."""
+
     loading = ("results",)
     stock: list[Item]
 
@@ -84,7 +86,7 @@ class Shop(Checkout):
         self.viewing = name
         self.go("item")
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         t, right, tabs = self.t, page.width - 12, page.height - 60
         page.add("box", (0, 0, page.width, TITLE_BAR), fill=self.icon[1], id="toolbar")
         search = partial(self.go, "search", focus="search")
@@ -116,14 +118,14 @@ class Shop(Checkout):
                 id="badge",
             )
 
-    def draw_search_bar(self, page: Page) -> None:
+    def draw_search_bar(self, page: PageBuilder) -> None:
         self.title_bar(page, "")
         top, bottom, right = STATUS_BAR + 6, TITLE_BAR - 8, page.width - 10
         self.field(page, (50, top, right - 82, bottom), "search")
         box = (right - 76, top, right, bottom)
         page.button(box, self.t("Search", "搜索"), self.search, id="search_button", **self.brand)
 
-    def draw_search(self, page: Page) -> None:
+    def draw_search(self, page: PageBuilder) -> None:
         self.draw_search_bar(page)
         page.text(16, TITLE_BAR + 26, self.t("Popular", "大家都在搜"), color="muted")
         for index, name in enumerate(list(self.items)[2:4]):
@@ -131,15 +133,15 @@ class Shop(Checkout):
             title = self.title(name)
             page.button(box, title, partial(self.search, title), fill="card", color="ink", size=14)
 
-    def draw_results(self, page: Page) -> None:
+    def draw_results(self, page: PageBuilder) -> None:
         self.draw_search_bar(page)
         self.draw_list(page, self.t("Nothing found", "没有找到相关商品"))
 
-    def draw_cart(self, page: Page) -> None:
+    def draw_cart(self, page: PageBuilder) -> None:
         self.title_bar(page, self.t("Your cart", "我的购物车"))
         self.draw_list(page, self.t("Your cart is empty", "购物车是空的"))
 
-    def draw_list(self, page: Page, when_empty: str) -> None:
+    def draw_list(self, page: PageBuilder, when_empty: str) -> None:
         with page.scrolling(TITLE_BAR, page.height - 72):
             lines = wrap(self.notice, 14, page.width - 32) if self.notice else []
             for index, line in enumerate(lines):
@@ -150,7 +152,7 @@ class Shop(Checkout):
             page.text(page.width / 2, TITLE_BAR + 136, when_empty, 17, 0.5, color="muted")
         self.draw_cart_bar(page)
 
-    def draw_rows(self, page: Page, top: float) -> None:
+    def draw_rows(self, page: PageBuilder, top: float) -> None:
         t, right = self.t, page.width - 10
         for index, name in enumerate(self.listed()):
             y, row = top + index * ROW, self.title(name)
@@ -203,7 +205,7 @@ class Shop(Checkout):
                     on_tap=remove,
                 )
 
-    def draw_cart_bar(self, page: Page) -> None:
+    def draw_cart_bar(self, page: PageBuilder) -> None:
         t, top, right = self.t, page.height - 66, page.width - 10
         count, cart = sum(self.cart.values()), partial(self.go, "cart")
         page.add(
@@ -221,7 +223,7 @@ class Shop(Checkout):
             box, t("Checkout", "去结算"), self.check_out, size=16, id="checkout", **self.brand
         )
 
-    def draw_item(self, page: Page) -> None:
+    def draw_item(self, page: PageBuilder) -> None:
         name, right = self.viewing, page.width - 16
         self.title_bar(page, self.t("Details", "商品详情"))
         with page.scrolling(TITLE_BAR, page.height - 72):
@@ -235,6 +237,8 @@ class Shop(Checkout):
 
 
 class Meituan(Shop):
+    """The shop that delivers food."""
+
     package = "com.sankuai.meituan"
     names = ("Meituan", "美团")
     activity = "com.meituan.android.pt.homepage.activity.MainActivity"
@@ -244,6 +248,8 @@ class Meituan(Shop):
 
 
 class Taobao(Shop):
+    """The first of three shops whose prices can be compared."""
+
     package = "com.taobao.taobao"
     names = ("Taobao", "淘宝")
     activity = "com.taobao.tao.welcome.Welcome"
@@ -252,6 +258,8 @@ class Taobao(Shop):
 
 
 class Jingdong(Shop):
+    """The second of three shops whose prices can be compared."""
+
     package = "com.jingdong.app.mall"
     names = ("JD", "京东")
     activity = ".main.MainActivity"
@@ -260,6 +268,8 @@ class Jingdong(Shop):
 
 
 class Pinduoduo(Shop):
+    """The third of three shops whose prices can be compared."""
+
     package = "com.xunmeng.pinduoduo"
     names = ("Pinduoduo", "拼多多")
     activity = ".ui.activity.MainFrameActivity$Alias"  # a `$` that must survive the shell

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from phone_agent.sandbox.apps.base import App
-from phone_agent.sandbox.ui import Page
+from phone_agent.sandbox.ui import PageBuilder
 
 if TYPE_CHECKING:
     from phone_agent.sandbox.phone import SimPhone
@@ -16,11 +16,13 @@ GBOARD = "com.google.android.inputmethod.latin/com.android.inputmethod.latin.Lat
 
 
 class Launcher(App):
+    """The home screen, with an icon for each app."""
+
     package = "com.android.launcher3"
     names = ("Home", "桌面")
     activity = ".uioverrides.QuickstepLauncher"
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         page.add("photo", (0, 0, page.width, page.height), "wallpaper 4")
         page.text(page.width / 2, 110, f"{self.phone.now():%H:%M}", 48, 0.5, color="white")
         columns = int(page.width // 88)
@@ -33,10 +35,12 @@ class Launcher(App):
 
 
 class LockScreen(App):
+    """What a locked phone shows."""
+
     package = "com.android.systemui"
     names = ("Lock screen", "锁屏")
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         x = page.width / 2
         page.add("photo", (0, 0, page.width, page.height), "lock screen")
         page.text(x, 130, f"{self.phone.now():%H:%M}", 64, 0.5, color="white")
@@ -53,7 +57,7 @@ class Chooser(App):
     activity = "com.miui.xspace.ui.activity.XSpaceResolveActivity"
     target: App
 
-    def draw_home(self, page: Page) -> None:
+    def draw_home(self, page: PageBuilder) -> None:
         top, app = page.height - 210, self.target
         page.add("paint", (0, 0, page.width, page.height), fill="#55585e")
         page.add("box", (0, top, page.width, page.height), fill="card", radius=20)
@@ -66,13 +70,13 @@ class Chooser(App):
             page.text(x, y + 44, name, 14, 0.5)
 
 
-def keyboard_height(phone: SimPhone, page: Page) -> float:
+def keyboard_height(phone: SimPhone, page: PageBuilder) -> float:
     if not phone.front.keyboard:
         return 0
     return 44 if phone.ime == ADB_KEYBOARD else min(220, page.height * 0.4)
 
 
-def draw_keyboard(phone: SimPhone, page: Page, height: float) -> None:
+def draw_keyboard(phone: SimPhone, page: PageBuilder, height: float) -> None:
     top = page.height
     page.add("paint", (0, top, page.width, top + height), fill="well", on_tap=lambda: None)
     if phone.ime == ADB_KEYBOARD:
@@ -92,7 +96,7 @@ def draw_keyboard(phone: SimPhone, page: Page, height: float) -> None:
     key(3, 8, 2, phone.t("Enter", "回车"), "\n")
 
 
-def draw_bars(phone: SimPhone, page: Page, color: str) -> None:
+def draw_bars(phone: SimPhone, page: PageBuilder, color: str) -> None:
     x, y = page.width, page.height
     page.text(18, 15, f"{phone.now():%H:%M}", 13, color=color)
     page.add("paint", (x - 38, 10, x - 18, 20), fill=color, radius=3)

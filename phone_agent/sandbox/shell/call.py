@@ -8,7 +8,7 @@ from phone_agent.sandbox.link import sleep_until
 from phone_agent.sandbox.phone import SimPhone
 
 
-class Failed(Exception):
+class CommandFailed(Exception):
     """The command prints this on stderr, and ends."""
 
     def __init__(self, message: str = "", status: int = 1) -> None:
@@ -18,6 +18,8 @@ class Failed(Exception):
 
 @dataclass(frozen=True)
 class Streams:
+    """A command's input and outputs."""
+
     read: Callable[[], bytes]  # all of stdin
     out: Callable[[bytes], object]
     err: Callable[[bytes], object]
@@ -27,6 +29,8 @@ class Streams:
 
 @dataclass(frozen=True)
 class Call:
+    """One run of a command: its arguments, its streams and the phone that it acts on."""
+
     phone: SimPhone
     args: list[str]
     streams: Streams
@@ -53,7 +57,7 @@ class Call:
 
     def file(self, path: str) -> bytes:
         if path not in self.phone.files:
-            raise Failed(f"{path}: No such file or directory")
+            raise CommandFailed(f"{path}: No such file or directory")
         return self.phone.files[path]
 
     def input(self, paths: list[str]) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from phone_agent.sandbox.apps.base import REQUESTED
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 INNER, COVER = "4619827259835644672", "4619827551948147201"
 
@@ -160,7 +160,7 @@ SERVICES: dict[str, Callable[[SimPhone, str], str]] = {
 def dumpsys(call: Call) -> None:
     service, part, *_ = [*call.words, ""]
     if service not in SERVICES:
-        raise Failed(f"Can't find service: {service}", 0)
+        raise CommandFailed(f"Can't find service: {service}", 0)
     with call.phone.lock:
         text = SERVICES[service](call.phone, part)
     call.costs(call.phone.profile.dumpsys)

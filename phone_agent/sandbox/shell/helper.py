@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 from phone_agent.sandbox.shell.screen import hierarchy
 
 MAIN_CLASS = "com.wetest.uia2.Main"
@@ -19,13 +19,15 @@ def app_process(call: Call) -> None:
     """Runs until it is killed or its stream is closed."""
     phone = call.phone
     if MAIN_CLASS not in call.args or call.env.get("CLASSPATH") not in phone.files:
-        raise Failed("Aborted", 134)
+        raise CommandFailed("Aborted", 134)
     call.costs(phone.profile.launch)
     if not phone.profile.helper:
-        raise Failed("Killed", 137)
+        raise CommandFailed("Killed", 137)
     call.print("[server] INFO: [UiAutomator2Server] Starting Server")
     if phone.helper_port:
-        raise Failed("java.lang.IllegalStateException: UiAutomationService already registered!")
+        raise CommandFailed(
+            "java.lang.IllegalStateException: UiAutomationService already registered!"
+        )
     phone.helper_port = int(call.option("-p", "9008"))
     try:
         call.print(f"[server] INFO: http server listening on *:{phone.helper_port}")
@@ -42,13 +44,13 @@ def _names_helper(call: Call) -> bool:
 
 def pgrep(call: Call) -> None:
     if not _names_helper(call):
-        raise Failed
+        raise CommandFailed
     call.print(PID)
 
 
 def kill(call: Call) -> None:
     if not _names_helper(call):
-        raise Failed
+        raise CommandFailed
     call.phone.helper_port = None
 
 
@@ -70,17 +72,19 @@ def _answer(phone: SimPhone, method: str, params: list[Any]) -> object:
             return entry is not None and phone.profile.tree != "hidden"
         case "setText" | "getText" | "clearTextField":
             if entry is None or phone.profile.tree == "hidden":
-                raise Failed("androidx.test.uiautomator.UiObjectNotFoundException", -32002)
+                raise CommandFailed("androidx.test.uiautomator.UiObjectNotFoundException", -32002)
             if method == "getText":
                 return entry.shown or entry.hint
             entry.set("".join(params[1:]))
             return True
         case _:
-            raise Failed("method not found", -32601)
+            raise CommandFailed("method not found", -32601)
     return None
 
 
 class _Request(BaseHTTPRequestHandler):
+    """Serves one HTTP request to the typing helper."""
+
     server: Any  # the phone
 
     def do_GET(self) -> None:
@@ -94,7 +98,7 @@ class _Request(BaseHTTPRequestHandler):
         try:
             with phone.lock:
                 reply["result"] = _answer(phone, request["method"], request.get("params") or [])
-        except Failed as failure:
+        except CommandFailed as failure:
             reply["error"] = {"code": failure.status, "message": str(failure)}
         self.reply(json.dumps(reply).encode())
 

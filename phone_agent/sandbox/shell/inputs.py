@@ -6,7 +6,7 @@ import time
 
 from phone_agent.sandbox.apps.system import ADB_KEYBOARD, GBOARD
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 KEYS = {3: "HOME", 4: "BACK", 26: "POWER", 29: "A", 62: "SPACE", 66: "ENTER", 67: "DEL"}
 KEYS |= {111: "ESCAPE", 112: "FORWARD_DEL", 113: "CTRL_LEFT", 122: "MOVE_HOME", 123: "MOVE_END"}
@@ -62,10 +62,10 @@ def _touch(phone: SimPhone, points: list[str], seconds: float, drags: bool = Fal
         raise ConnectionAbortedError
 
 
-def _exception(phone: SimPhone, verb: str, text: str) -> Failed:
+def _exception(phone: SimPhone, verb: str, text: str) -> CommandFailed:
     if phone.profile.android < 12:
-        return Failed("Killed", 137) if "Null" in text else Failed(text, 1)
-    return Failed(f"\nException occurred while executing '{verb}':\n{text}", 255)
+        return CommandFailed("Killed", 137) if "Null" in text else CommandFailed(text, 1)
+    return CommandFailed(f"\nException occurred while executing '{verb}':\n{text}", 255)
 
 
 def input_(call: Call) -> None:
@@ -154,7 +154,7 @@ def ime(call: Call) -> None:
             call.print(f"Input method {name} selected for user #0")
         case [verb, name]:
             done = "selected" if verb == "set" else f"{verb}d"
-            raise Failed(f"Unknown input method {name} cannot be {done} for user #0", 255)
+            raise CommandFailed(f"Unknown input method {name} cannot be {done} for user #0", 255)
         case other:
             raise ValueError(other)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.shell import dumpsys, helper, inputs, packages, screen, system, unix
-from phone_agent.sandbox.shell.call import Call, Failed, Program, Streams
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program, Streams
 from phone_agent.sandbox.shell.syntax import (
     Command,
     Pipeline,
@@ -28,10 +28,12 @@ WRAPPERS = ("exec", "nohup", "setsid", "toybox", "command", "export")
 
 
 class _Exit(Exception):
-    pass
+    """Raised to leave the shell."""
 
 
 class Shell:
+    """Runs shell lines as the phone's `sh` would."""
+
     def __init__(self, phone: SimPhone, env: dict[str, str] | None = None) -> None:
         self.phone, self.env = phone, dict(env or {"?": "0"})
         self.on_exit = ""
@@ -90,7 +92,7 @@ class Shell:
             if command.keyword:
                 return self.compound(command, argv, streams)
             return self.simple(argv, streams)
-        except Failed as failure:
+        except CommandFailed as failure:
             if str(failure):
                 streams.err(f"{failure}\n".encode(errors="replace"))
             return failure.status
@@ -144,19 +146,21 @@ class Shell:
                 program = self.program(name, f"/system/bin/sh: {name}: {missing}")
                 program(Call(self.phone, args, streams, self.env))
         except (ValueError, IndexError) as error:
-            raise Failed(f"{name}: bad arguments: {error}") from error
+            raise CommandFailed(f"{name}: bad arguments: {error}") from error
         return 0
 
     def program(self, name: str, complaint: str) -> Program:
         if name not in PROGRAMS or name in self.phone.profile.lacks:
-            raise Failed(complaint, 127)
+            raise CommandFailed(complaint, 127)
         return PROGRAMS[name]
 
     def redirect(self, operator: str, target: str, streams: Streams) -> Streams:
         files = self.phone.files
         if "<" in operator:
             if target not in files and target != "/dev/null":
-                raise Failed(f"/system/bin/sh: can't open {target}: No such file or directory")
+                raise CommandFailed(
+                    f"/system/bin/sh: can't open {target}: No such file or directory"
+                )
             return replace(streams, read=io.BytesIO(files.get(target, b"")).read)
         sink: Callable[[bytes], object]
         if operator.endswith("&"):

@@ -8,7 +8,7 @@ from phone_agent.sandbox.apps.base import REQUESTED, App
 from phone_agent.sandbox.apps.shop import Shop
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.shell import inputs
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 WITHOUT_ICON = ("android", "com.android.systemui", "com.android.shell", "com.android.launcher3")
 NO_ACCESS = "java.lang.SecurityException: Shell does not have permission to access user 150"
@@ -38,7 +38,7 @@ def _open_link(call: Call, link: str) -> None:
     shops = (app for app in phone.apps.values() if isinstance(app, Shop))
     shop = next((s for s in shops if s.names[0].lower() in f"{url.scheme} {url.netloc}"), None)
     if shop is None and url.scheme not in ("http", "https"):
-        raise Failed(f"Error: Activity not started, unable to resolve {intent}", 0)
+        raise CommandFailed(f"Error: Activity not started, unable to resolve {intent}", 0)
     phone.links_opened.append(link)
     if shop:
         with phone.reacting():
@@ -62,7 +62,7 @@ def _start(call: Call) -> None:
     app = phone.apps.get(package)
     if app is None or activity not in ("", app.activity, package + app.activity):
         error = f"Error type 3\nError: Activity class {{{component}}} does not exist."
-        raise Failed(error, int(phone.profile.android > 9))
+        raise CommandFailed(error, int(phone.profile.android > 9))
     if "-S" in call.args:
         _stop(phone, package)
     _launch(phone, app, call.option("--user"))
@@ -84,14 +84,14 @@ def am(call: Call) -> None:
         case ["get-current-user"]:
             call.print("0")
         case _:
-            raise Failed(f"Unknown command: {call.args[0]}", 255)
+            raise CommandFailed(f"Unknown command: {call.args[0]}", 255)
 
 
 def _install(call: Call, path: str) -> None:
     """Any ZIP file installs; only ADB Keyboard then does anything."""
     apk = call.file(path)
     if not apk.startswith(b"PK"):
-        raise Failed("Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse base.apk]")
+        raise CommandFailed("Failure [INSTALL_PARSE_FAILED_NOT_APK: Failed to parse base.apk]")
     call.phone.installed.append(apk)
     if b"adbkeyboard" in apk:
         call.phone.change(adb_keyboard="installed")
@@ -124,7 +124,7 @@ def pm(call: Call) -> None:
     words = [word for word in call.words if not word.isdigit() and word != "current"]
     match words:
         case ["list", "packages", *_] if phone.profile.secure_folder and "--user" not in call.args:
-            raise Failed(f"\nException occurred while executing 'list':\n{NO_ACCESS}", 255)
+            raise CommandFailed(f"\nException occurred while executing 'list':\n{NO_ACCESS}", 255)
         case ["list", "packages", *wanted]:
             names = [*apps, *([] if "-3" in call.args else WITHOUT_ICON)]
             names += ["com.android.adbkeyboard"] if phone.profile.adb_keyboard else []
@@ -146,24 +146,24 @@ def pm(call: Call) -> None:
             call.print("Success")
         case ["grant" | "revoke", package, name] if package in apps and name not in REQUESTED:
             why = f"Package {package} has not requested permission {name}"
-            raise Failed(f"java.lang.SecurityException: {why}", 255)
+            raise CommandFailed(f"java.lang.SecurityException: {why}", 255)
         case ["grant", package, permission] if package in apps:
             apps[package].permissions.add(permission)
         case ["revoke", package, permission] if package in apps:
             apps[package].permissions.discard(permission)
         case ["grant" | "revoke", package, _]:
-            raise Failed(f"Failure [package not found: {package}]")
+            raise CommandFailed(f"Failure [package not found: {package}]")
         case ["path" | "clear" | "uninstall" as verb, _]:
-            raise Failed("" if verb == "path" else "Failed")
+            raise CommandFailed("" if verb == "path" else "Failed")
         case _:
-            raise Failed(f"Unknown command: {words[0]}", 255)
+            raise CommandFailed(f"Unknown command: {words[0]}", 255)
 
 
 def monkey(call: Call) -> None:
     app = call.phone.apps.get(call.option("-p"))
     call.costs(call.phone.profile.launch)
     if app is None:
-        raise Failed("** No activities found to run, monkey aborted.", 252)
+        raise CommandFailed("** No activities found to run, monkey aborted.", 252)
     call.phone.settings["system/accelerometer_rotation"] = "1"  # as the real one does
     _launch(call.phone, app)
     call.print("Events injected: 1")
@@ -172,7 +172,7 @@ def monkey(call: Call) -> None:
 def cmd(call: Call) -> None:
     services = {"package": pm, "activity": am, "input": inputs.input_, "input_method": inputs.ime}
     if call.args[0] not in services:
-        raise Failed(f"cmd: Can't find service: {call.args[0]}", 20)
+        raise CommandFailed(f"cmd: Can't find service: {call.args[0]}", 20)
     services[call.args[0]](replace(call, args=call.args[1:]))
 
 

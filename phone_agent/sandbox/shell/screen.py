@@ -3,9 +3,9 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from phone_agent.sandbox.display import Scene
+from phone_agent.sandbox.display import DisplayState
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 from phone_agent.sandbox.shell.dumpsys import COVER, INNER, lit_display
 from phone_agent.sandbox.ui import View
 
@@ -25,19 +25,19 @@ def screencap(call: Call) -> None:
     path = next((word for word in call.words if word != display), "")
     as_png = call.flag("p") or path.endswith(".png")
     if not (as_png or profile.raw):
-        raise Failed("usage: screencap [-hp] [-d display-id] [FILENAME]")
+        raise CommandFailed("usage: screencap [-hp] [-d display-id] [FILENAME]")
     if profile.foldable and not display:
         call.streams.err(SEVERAL_DISPLAYS.encode())
         display = COVER
     if display not in ("", INNER, COVER):
-        raise Failed(f"Failed to take screenshot. Display Id '{display}' is not valid.")
+        raise CommandFailed(f"Failed to take screenshot. Display Id '{display}' is not valid.")
     if profile.failed_captures:
         phone.change(failed_captures=profile.failed_captures - 1)
-        raise Failed("Capturing failed.")
+        raise CommandFailed("Capturing failed.")
     if phone.secure and profile.secure == "empty":
-        raise Failed
+        raise CommandFailed
     lit = display in ("", lit_display(phone))
-    frame = phone.frame() if lit else phone.display.frame(Scene(profile))
+    frame = phone.frame() if lit else phone.display.frame(DisplayState(profile))
     data = frame.png if as_png else frame.raw
     call.costs(profile.capture + profile.png * as_png)
     if profile.noise:
@@ -126,12 +126,12 @@ def hierarchy(phone: SimPhone, hints: bool = False) -> str:
 def uiautomator(call: Call) -> None:
     phone, (_, path, *_) = call.phone, [*call.words, "/sdcard/window_dump.xml"]
     if phone.helper_port:
-        raise Failed("Killed", 137)
+        raise CommandFailed("Killed", 137)
     call.costs(max(phone.profile.ui_dump, phone.display.transition.ends_at - call.started))
     if phone.profile.tree == "busy":
-        raise Failed("ERROR: could not get idle state.", 0)
+        raise CommandFailed("ERROR: could not get idle state.", 0)
     if not phone.awake:
-        raise Failed("ERROR: null root node returned by UiTestAutomationBridge.", 0)
+        raise CommandFailed("ERROR: null root node returned by UiTestAutomationBridge.", 0)
     xml = hierarchy(phone).encode()
     if path not in ("/dev/tty", "/dev/stdout"):
         phone.files[path] = xml

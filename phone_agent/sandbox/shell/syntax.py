@@ -9,11 +9,11 @@ CLOSERS = r"(then|elif|else|fi|do|done|\})(?![^\s;&|()<>])"
 
 
 class ShellSyntaxError(Exception):
-    pass
+    """A line that the shell cannot parse."""
 
 
 @dataclass
-class Part:
+class WordPart:
     """A piece of a word: literal text, a variable's name, or commands to take the output of."""
 
     value: str | Script
@@ -21,7 +21,7 @@ class Part:
     variable: bool = False
 
 
-Word = list[Part]
+Word = list[WordPart]
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Command:
 
 @dataclass
 class Pipeline:
+    """Commands joined by `|`, and the `&&` or `||` that leads to them."""
+
     commands: list[Command]
     negated: bool
     after: str  # "&&" or "||" where it depends on the pipeline before it
@@ -43,6 +45,8 @@ class Pipeline:
 
 @dataclass
 class Statement:
+    """Pipelines joined by `&&` and `||`, which may run in the background."""
+
     pipelines: list[Pipeline]
     background: bool
 
@@ -51,6 +55,8 @@ Script = list[Statement]
 
 
 class _Parser:
+    """Turns a shell line into statements."""
+
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
 
@@ -125,39 +131,39 @@ class _Parser:
         word: Word = []
         while True:
             if text := self.take(r"[^ \t\n;&|()<>'\"\\$`]+"):
-                word.append(Part(text))
+                word.append(WordPart(text))
             elif self.take("'"):
-                word.append(Part(self.expect("[^']*'", "'")[:-1], quoted=True))
+                word.append(WordPart(self.expect("[^']*'", "'")[:-1], quoted=True))
             elif self.take('"'):
                 word += self.double_quoted()
             elif text := self.take(r"\\.?"):
-                word.append(Part(text[1:].strip("\n"), quoted=True))
+                word.append(WordPart(text[1:].strip("\n"), quoted=True))
             elif self.peek("[$`]"):
                 word.append(self.expansion(quoted=False))
             else:
                 return word
 
     def double_quoted(self) -> Word:
-        word = [Part("", quoted=True)]
+        word = [WordPart("", quoted=True)]
         while not self.take('"'):
             if text := self.take(r'\\[$`"\\\n]'):
-                word.append(Part(text[1:].strip("\n"), quoted=True))
+                word.append(WordPart(text[1:].strip("\n"), quoted=True))
             elif self.peek("[$`]"):
                 word.append(self.expansion(quoted=True))
             else:
-                word.append(Part(self.expect(r'[^"\\$`]+|\\', '"'), quoted=True))
+                word.append(WordPart(self.expect(r'[^"\\$`]+|\\', '"'), quoted=True))
         return word
 
-    def expansion(self, quoted: bool) -> Part:
+    def expansion(self, quoted: bool) -> WordPart:
         if self.take("`"):
-            return Part(parse(self.expect("[^`]*`", "`")[:-1]), quoted)
+            return WordPart(parse(self.expect("[^`]*`", "`")[:-1]), quoted)
         if self.take(r"\$\("):
             script = self.script()
             self.expect(r"\)", "(")
-            return Part(script, quoted)
+            return WordPart(script, quoted)
         if name := self.take(r"\$([A-Za-z_][A-Za-z0-9_]*|[0-9?$!#@*]|\{[^}]*\})"):
-            return Part(name[1:].strip("{}"), quoted, variable=True)
-        return Part(self.take(r"\$"), quoted)
+            return WordPart(name[1:].strip("{}"), quoted, variable=True)
+        return WordPart(self.take(r"\$"), quoted)
 
 
 def parse(line: str) -> Script:

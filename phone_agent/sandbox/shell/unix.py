@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from phone_agent.sandbox.shell.call import Call, Failed, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 CHUNK = 1 << 19
 
@@ -44,7 +44,7 @@ def rm(call: Call) -> None:
     for pattern in call.words:
         found = [path for path in list(call.phone.files) if fnmatchcase(path, pattern)]
         if not found and not call.flag("f"):
-            raise Failed(f"rm: {pattern}: No such file or directory")
+            raise CommandFailed(f"rm: {pattern}: No such file or directory")
         for path in found:
             call.phone.files.pop(path, None)
 
@@ -80,7 +80,7 @@ def test(call: Call) -> None:
         case other:
             raise ValueError(other)
     if not holds:
-        raise Failed
+        raise CommandFailed
 
 
 def grep(call: Call) -> None:
@@ -104,7 +104,7 @@ def grep(call: Call) -> None:
     try:
         search = re.compile("|".join(patterns), re.IGNORECASE if "i" in flags else 0)
     except re.error as error:
-        raise Failed(f"grep: bad regex: {error}", 2) from error
+        raise CommandFailed(f"grep: bad regex: {error}", 2) from error
     lines = _lines(call, words)
     hits = [i for i, line in enumerate(lines) if bool(search.search(line)) != ("v" in flags)]
     hits = hits[: counts["-m"]]
@@ -116,7 +116,7 @@ def grep(call: Call) -> None:
     elif "q" not in flags:
         call.print(*(line for i, line in enumerate(lines) if i in shown))
     if not hits:
-        raise Failed
+        raise CommandFailed
 
 
 def _count(call: Call) -> int:
@@ -180,7 +180,7 @@ def read(call: Call) -> None:
     line = call.streams.read().decode(errors="replace")
     call.env.update(dict.fromkeys(call.words[-1:], line.partition("\n")[0]))
     if not line:
-        raise Failed
+        raise CommandFailed
 
 
 def nothing(call: Call) -> None:
@@ -188,7 +188,7 @@ def nothing(call: Call) -> None:
 
 
 def false(call: Call) -> None:
-    raise Failed
+    raise CommandFailed
 
 
 PROGRAMS: dict[str, Program] = {

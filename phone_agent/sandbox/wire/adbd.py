@@ -17,6 +17,8 @@ VERSION, MAX_PAYLOAD = 0x01000001, 1 << 20
 
 @dataclass
 class _Stream:
+    """One service's channel within a connection."""
+
     end: socket.socket  # its pair belongs to the service
     may_write: threading.Semaphore = field(default_factory=threading.Semaphore)
 
@@ -91,7 +93,7 @@ class _Session:
 
 
 class Adbd:
-    """`with Adbd(phone) as daemon:` listens on `daemon.address` until the block ends."""
+    """The phone's end of ADB over TCP. It listens on `address` until its `with` block ends."""
 
     def __init__(self, phone: SimPhone) -> None:
         self.phone = phone

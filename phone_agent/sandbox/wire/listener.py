@@ -18,6 +18,8 @@ def receive(connection: socket.socket, count: int) -> bytes:
 
 
 class Listener:
+    """A loopback port that serves each connection in a thread."""
+
     def __init__(self, handle: Callable[[socket.socket], None]) -> None:
         self._handle = handle
         self._socket = socket.create_server(("127.0.0.1", 0))

@@ -20,10 +20,12 @@ STATE_ERRORS = {
 
 
 class _Refused(Exception):
-    pass
+    """A request that the server answers with FAIL."""
 
 
 class _Transport(NamedTuple):
+    """One way to reach a phone: a line of `adb devices`."""
+
     serial: str
     state: str
     phone: SimPhone
@@ -39,7 +41,7 @@ def _request(connection: socket.socket) -> str:
 
 
 class Sandbox:
-    """`with Sandbox() as box:` listens on `box.port` until the block ends."""
+    """An ADB server for built-in phones. It listens on `port` until its `with` block ends."""
 
     def __init__(self, *phones: SimPhone) -> None:
         self.phones = list(phones) or [SimPhone()]

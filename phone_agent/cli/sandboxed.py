@@ -1,20 +1,19 @@
-"""Aims the settings at the built-in phone."""
+"""What `--sandbox` does: it points the settings at the built-in phone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from phone_agent.config.settings import Settings
-
 if TYPE_CHECKING:
+    from phone_agent.config.settings import Settings
     from phone_agent.sandbox import SimPhone
 
 
 @contextmanager
 def sandboxed(
-    settings: Settings, wanted: bool = True, phone: "SimPhone | None" = None, traps: bool = False
-) -> Iterator[Settings]:
-    """What happens on a make-believe phone stays out of memory, unless memory is asked for."""
+    settings: "Settings", wanted: bool = True, phone: "SimPhone | None" = None, traps: bool = False
+) -> Iterator["Settings"]:
+    """What happens on a simulated phone stays out of memory, unless memory is asked for."""
     if not wanted:
         yield settings
         return

@@ -7,6 +7,8 @@ from phone_agent import adb
 
 
 class DeviceType(Enum):
+    """The systems that Open-AutoGLM can drive."""
+
     ADB = "adb"
     HDC = "hdc"
     IOS = "ios"
@@ -22,7 +24,7 @@ class DeviceFactory:
         self.device_type = device_type
 
     def get_connection_class(self) -> Any:
-        return adb.ADBConnection
+        return self.ADBConnection
 
     def __getattr__(self, name: str) -> Any:
         return getattr(adb, name)

@@ -1,0 +1,91 @@
+"""Checks adb, the phone and the model, and names each fix. Nothing is changed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Literal, NamedTuple
+
+from phone_agent.actions import GRID
+from phone_agent.adb import doctor as adb
+from phone_agent.adb.phone import Phone
+from phone_agent.adb.server import Server
+from phone_agent.config.prompts import render
+from phone_agent.config.settings import Settings
+from phone_agent.core.errors import Unavailable
+from phone_agent.core.screen import Box, Screen
+from phone_agent.model.aim import try_aim
+from phone_agent.model.models import Models
+from phone_agent.perception import ocr
+from phone_agent.runs.lock import PhoneLock
+from phone_agent.sandbox import SimPhone
+
+_ON_THE_PHONE = {"capture": adb.check_capture, "touch": adb.check_touch, "typing": adb.check_typing}
+
+
+class Diagnosis(NamedTuple):
+    """What one check found."""
+
+    check: str
+    status: Literal["ok", "warn", "fail", "skip"]
+    detail: str
+
+
+def examine_phone(settings: Settings) -> Iterator[Diagnosis]:
+    held: list[tuple[Phone, PhoneLock]] = []
+
+    def find() -> str:
+        phone = Phone.find(settings)
+        (lock := PhoneLock(settings.home, phone.identity)).take()
+        held.append((phone, lock))
+        return adb.check_phone(phone)
+
+    yield (server := _run("adb", partial(adb.check_server, Server(settings))))
+    if server.status != "fail":
+        yield _run("phone", find)
+    for name, check in _ON_THE_PHONE.items():
+        skipped = Diagnosis(name, "skip", "needs the phone")
+        yield _run(name, partial(check, held[0][0])) if held else skipped
+    for _, lock in held:
+        lock.release()
+
+
+def examine_model(settings: Settings, aim: bool) -> Iterator[Diagnosis]:
+    """With `aim`, it makes one paid call."""
+
+    def load_ocr() -> str:
+        ocr.load()
+        return "the text reader loads"
+
+    def reach() -> str:
+        models.check()
+        return f"{models.name} at {models.url}, dialect {models.dialect.name}"
+
+    yield _run("ocr", load_ocr)
+    with closing(Models(settings)) as models:
+        yield (model := _run("model", reach))
+        if aim and model.status != "fail":
+            yield _run("aim", partial(_aim, models, settings.lang))
+
+
+def _run(name: str, check: Callable[[], str]) -> Diagnosis:
+    try:
+        return Diagnosis(name, "ok", check())
+    except adb.Doubt as doubt:
+        return Diagnosis(name, "warn", str(doubt))
+    except Unavailable as failure:
+        return Diagnosis(name, "fail", str(failure))
+
+
+def _aim(models: Models, lang: str) -> str:
+    """Whether the model can tap a row on a frame of the built-in phone."""
+    phone = SimPhone("instant", size=(1080, 2400), density=480)
+    phone.open(phone.settings_app.package)
+    (x, y), (width, height) = phone.point("Battery"), phone.profile.pixels
+    row = phone.view_at(x * width / GRID, y * height / GRID)
+    assert row
+    target = Box(*phone.to_grid(*row.visible[:2]), *phone.to_grid(*row.visible[2:]))
+    screen = Screen(phone.screenshot(), phone.front.package, "Settings")
+    aim = try_aim(models, screen, render("phone#aim", lang, label="Battery"), target)
+    if not aim.hit:
+        raise adb.Doubt(aim.summary)
+    return aim.summary
