@@ -14,12 +14,12 @@ from phone_agent.core.protocols import Step
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.flow import Flow, fill, recordings_folder
 from phone_agent.flows.format.steps import DoStep
+from phone_agent.flows.reading import read_values
 from phone_agent.flows.replay import recording
 from phone_agent.flows.replay.page_match import is_same_page
 from phone_agent.flows.replay.player import PATIENCE, SOURCE, Lost, Player
 from phone_agent.flows.replay.recorder import MoveLog
 from phone_agent.flows.replay.recording import Move, Recording
-from phone_agent.flows.runner.step_executor import read_values
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Notice

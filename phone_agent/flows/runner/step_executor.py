@@ -9,12 +9,12 @@ from pydantic import BaseModel
 
 from phone_agent import actions
 from phone_agent.config.prompts import render
-from phone_agent.config.text import PLACEHOLDER as SECRET
 from phone_agent.core.errors import Failed
 from phone_agent.core.protocols import Decision, Observation
 from phone_agent.core.screen import HOME, Element, Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Condition, FarTarget, Target
+from phone_agent.flows.reading import read_values
 from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.perception.frames import same
 from phone_agent.perception.view import ScreenView
@@ -39,22 +39,6 @@ class ClaimCheck(BaseModel):
 
     reason: str
     holds: bool
-
-
-def read_values(session: Session, wanted: Mapping[str, str], screen: Screen) -> dict[str, str]:
-    """Those of the wanted values that the model finds on the screen."""
-    prompt = render("flows#read", session.settings.lang, wanted=wanted)
-    shape = {
-        "type": "object",
-        "properties": {name: {"type": ["string", "number", "null"]} for name in wanted},
-        "required": list(wanted),
-    }
-    reply = session.models.ask_json("read", prompt, shape, screen.image)
-    assert isinstance(reply, dict)
-    found = {name: str(reply[name]) for name in wanted if reply[name] not in (None, "")}
-    if any(map(SECRET.search, found.values())):
-        raise Failed("What the model read holds a {{secret:NAME}}, which a screen cannot give.")
-    return found
 
 
 class StepExecutor:
