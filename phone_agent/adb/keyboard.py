@@ -11,7 +11,6 @@ from phone_agent.adb import dumps
 from phone_agent.adb.helper import FOCUSED, Helper, HelperFailed
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.screen_source import ScreenSource
-from phone_agent.adb.screencap import background
 from phone_agent.adb.stored import Undo
 from phone_agent.adb.touch import Rejected, send
 from phone_agent.config.files import device_data
@@ -34,6 +33,8 @@ _MANGLED = r"\x00-\x1f\x7f-\x9f\ufdd0-\ufddf\ufffd-\U0010ffff"  # a UI dump may 
 
 
 class Keyboard:
+    """Types by ADB Keyboard, by `input text` or through the helper: the first that works."""
+
     def __init__(self, link: Link, screens: ScreenSource, undo: Undo, settings: Settings) -> None:
         self._link, self._screens, self._undo, self._settings = link, screens, undo, settings
         self.helper = Helper(link)
@@ -132,7 +133,7 @@ class Keyboard:
             self._restore_keyboard()
 
     def _switch_keyboard(self) -> None:
-        listing = background(lambda: self._link.shell("ime list -s"))
+        listing = self._link.workers.submit(lambda: self._link.shell("ime list -s"))
         if (own := self.active()) == ADB_KEYBOARD:
             return
         enabled = ADB_KEYBOARD in dumps.keyboards(listing.result())

@@ -49,7 +49,7 @@ class Labels:
         def read(package: str) -> list[str]:
             return self._read(package, language) if afresh or time.monotonic() < deadline else []
 
-        with ThreadPoolExecutor(6) as pool:
+        with ThreadPoolExecutor(6, "phone-agent-labels") as pool:
             read_now = zip(wanted, pool.map(read, wanted), strict=True)
             found = {package: labels for package, labels in read_now if labels}
         if found:

@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -30,10 +31,13 @@ class CutOff(PhoneUnavailable):
 
 
 class Link:
+    """The connection to one phone. Any thread may use it: each command has a socket of its own."""
+
     def __init__(self, server: Server, serial: str, emit: Listener = lambda record: None) -> None:
         self.server, self.serial, self.emit = server, serial, emit
         self.patient = False
         """Whether to look for a phone that has gone, which only a run does: it may start adb."""
+        self.workers, self._hung_up = _new_workers(), False
         self._mending = threading.Lock()
         identity = _identify(server, serial) or _identify(server, serial, DEADLINE)
         if not identity:
@@ -78,6 +82,16 @@ class Link:
     def maker(self) -> str:
         return self.shell("getprop ro.product.manufacturer").lower()
 
+    def join_workers(self) -> None:
+        """Wait for the workers to end. Any later work starts new ones."""
+        self.workers.shutdown()
+        self.workers, self._hung_up = _new_workers(), False
+
+    def hang_up(self) -> None:
+        """Make every command that is under way fail now, and every other until the join."""
+        self.patient, self._hung_up = False, True
+        self.server.cut_connections()
+
     def answers(self) -> bool:
         return _identify(self.server, self.serial) == self.identity
 
@@ -109,6 +123,8 @@ class Link:
 
     def retry(self, call: Callable[[], T]) -> T:
         """Up to three tries, but no third for a phone that hangs."""
+        if self._hung_up:
+            raise CutOff
         for attempt in range(3):
             try:
                 return call()
@@ -179,6 +195,11 @@ def drain(stream: AdbConnection, seconds: float) -> Iterator[bytes]:
                 return
             yield chunk
     raise TimeoutError(f"no end after {seconds:g} s")
+
+
+def _new_workers() -> ThreadPoolExecutor:
+    """For the commands that overlap: a frame, a digest, the window, and one errand."""
+    return ThreadPoolExecutor(4, "phone-agent-adb")
 
 
 def _is(line: Attached, wanted: str | None) -> bool:

@@ -1,7 +1,7 @@
 """One Android phone, as the rest of the program sees it: look at it, and act on it."""
 
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from phone_agent.adb.apps import Apps
 from phone_agent.adb.keyboard import CODE, Keyboard
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.screen_source import ScreenSource
-from phone_agent.adb.screencap import Frame, background
+from phone_agent.adb.screencap import Frame
 from phone_agent.adb.server import Server
 from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
 from phone_agent.adb.stored import Undo
@@ -28,7 +28,7 @@ _TIMEOUT_SETTING = "system screen_off_timeout"
 
 
 @dataclass(frozen=True)
-class _Done:
+class _LastAction:
     """An action whose effect has yet to be looked at."""
 
     before: Frame | None
@@ -39,14 +39,16 @@ class _Done:
 
 
 class Phone:
+    """One phone. Entering it, as a run does, keeps it awake; leaving it joins its workers."""
+
     def __init__(self, link: Link, settings: Settings) -> None:
         self.link, self.settings = link, settings
         self._undo = Undo(settings.home, link.identity)
         self.screens, self.apps = ScreenSource(link), Apps(link, settings)
         self.keyboard = Keyboard(link, self.screens, self._undo, settings)
-        self._done: _Done | None = None
+        self._sent: _LastAction | None = None
         self._typed: str | None = None
-        self._prepared: Future[None] | None = None
+        self._prepared: list[Future[None]] = []
 
     @classmethod
     def find(cls, settings: Settings, emit: Listener = lambda record: None) -> "Phone":
@@ -75,6 +77,7 @@ class Phone:
 
     def __exit__(self, *error: object) -> None:
         self.link.patient = False
+        self.link.join_workers()
         try:
             self._put_back()
         except Stop:
@@ -82,11 +85,11 @@ class Phone:
 
     def look(self) -> Screen:
         """The screen at rest. After an action, it first has time to react."""
-        done, self._done = self._done or _Done(None, time.monotonic(), 0), None
-        if done.screen and time.monotonic() - done.at < REACTION:
-            return self._named(done.screen)
-        screen = self.screens.wait_until_stable(done.before, done.at, done.reaction)
-        self._prepared = self._prepared or background(self._prepare)
+        sent, self._sent = self._sent or _LastAction(None, time.monotonic(), 0), None
+        if sent.screen and time.monotonic() - sent.at < REACTION:
+            return self._named(sent.screen)
+        screen = self.screens.wait_until_stable(sent.before, sent.at, sent.reaction)
+        self._prepared = self._prepared or [self.link.workers.submit(self._prepare)]
         return self._named(screen)
 
     def capture(self) -> Screen:
@@ -104,9 +107,10 @@ class Phone:
         """Send an action, at most once. `look` waits for its effect."""
         if isinstance(action, actions.HideKeyboard):
             return self.act(actions.Press(key="back")) if self.keyboard.shown() else None
+        wait(self._prepared)  # so that no worker fills a cache that the action makes stale
         before, screen, lang = self.screens.screencap.latest, None, self.settings.lang
         opens = isinstance(action, actions.Launch | actions.OpenLink)
-        self._done = None
+        self._sent = None
         try:
             if isinstance(action, actions.Type):
                 screen = self._type(action.text, secret)
@@ -115,14 +119,14 @@ class Phone:
         except Rejected as complaint:
             raise ActionFailed(render("phone#rejected", lang, why=str(complaint))) from None
         except CutOff:
-            self._done = _Done(before, time.monotonic(), REACTION)
+            self._sent = _LastAction(before, time.monotonic(), REACTION)
             raise ActionUnsure(render("phone#unsure", lang)) from None
         if pause := self._pause(action):
             time.sleep(pause)
             screen = None
         if isinstance(action, Touch | actions.Type | actions.Press) or opens:
             reaction = LAUNCH_REACTION if opens else REACTION
-            self._done = _Done(before, time.monotonic() - pause, reaction, screen)
+            self._sent = _LastAction(before, time.monotonic() - pause, reaction, screen)
         return None
 
     def _prepare(self) -> None:
@@ -130,7 +134,7 @@ class Phone:
         self.apps.installed()
         self.screens.size()
         self.keyboard.has_adb_keyboard()
-        self.screens.screencap.tune()
+        self.link.workers.submit(self.screens.screencap.tune)
 
     def _send(self, action: PhoneAction) -> None:
         match action:

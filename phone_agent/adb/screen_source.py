@@ -4,14 +4,15 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 
 from PIL import Image
 
 from phone_agent.adb import dumps
 from phone_agent.adb.dumps import Size, Window
-from phone_agent.adb.link import Link
-from phone_agent.adb.screencap import Frame, NoPicture, Screencap, background
+from phone_agent.adb.link import CutOff, Link
+from phone_agent.adb.screencap import Frame, NoPicture, Screencap
 from phone_agent.adb.settle import MOTION_CAP, REACTION, Rest, settle
 from phone_agent.adb.touch import stop_if_refused
 from phone_agent.core.screen import Box, Element, Screen
@@ -21,10 +22,13 @@ TRANSITION = 0.3
 """How long Android takes to slide a page in."""
 WAKE_UP = 224
 _ABOVE_KEYBOARD = Box(0, 140, 1000, 550)
-_TREE_FILE = "/data/local/tmp/phone-agent-ui.xml"
+_XML = "/data/local/tmp/phone-agent-ui.xml"
+_DUMP = f"rm -f {_XML}; uiautomator dump {_XML}; cat {_XML}; rm -f {_XML}"
 
 
 class ScreenSource:
+    """Gives screens and UI trees. Only `capture` and the trees may be asked for by a worker."""
+
     def __init__(self, link: Link) -> None:
         self._link, self.screencap = link, Screencap(link)
         self.automation = threading.RLock()
@@ -53,7 +57,7 @@ class ScreenSource:
             return self._unseen(failure)
 
     def capture(self) -> Screen:
-        coming = background(self.window)
+        coming = self._link.workers.submit(self.window)
         try:
             frame = self.screencap.current()
         except NoPicture as failure:
@@ -85,9 +89,16 @@ class ScreenSource:
         return self._sizes[image]
 
     def tree(self) -> list[Element]:
-        command = f"uiautomator dump {_TREE_FILE}; cat {_TREE_FILE}; rm -f {_TREE_FILE}"
+        """The UI tree in document order; empty if the app gives none. It takes about 2 s."""
         with self.automation:
-            dump = self._link.shell(f"rm -f {_TREE_FILE}; {command}", 20)
+            dump = self._link.shell(_DUMP, 20)
+        return dumps.elements(dump, self.size()) or []
+
+    def try_tree(self, seconds: float) -> list[Element]:
+        """The same in one try. A dump that is cut off, or takes longer, is no tree."""
+        dump = ""
+        with self.automation, suppress(CutOff):
+            dump = self._link.once(_DUMP, seconds)
         return dumps.elements(dump, self.size()) or []
 
     def _rest(self, before: Frame | None, since: float, reaction: float) -> Screen:
@@ -106,8 +117,11 @@ class ScreenSource:
     def _watch(self, before: Frame | None, since: float, reaction: float) -> tuple[Rest, Window]:
         windows: list[Future[Window]] = []
 
+        def ask_for_window() -> None:
+            windows.append(self._link.workers.submit(self.window))
+
         def samples() -> Iterator[Frame]:
-            for frame in self.screencap.watch(lambda: windows.append(background(self.window))):
+            for frame in self.screencap.watch(ask_for_window):
                 yield frame
                 if _black(frame) and windows[-1].result().secure:
                     return  # it is not a blank page, and will not fill

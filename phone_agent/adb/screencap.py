@@ -8,12 +8,10 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count
-from typing import TypeVar
 
 from PIL import Image
 
@@ -30,11 +28,12 @@ GZIP, RAW, PNG = "{} 2>/dev/null | gzip -1", "{} 2>/dev/null", "{} -p"
 _QUICK = 0.2  # a phone cannot capture and compress a frame sooner
 _PIXELS = {1: ("RGBX", 4), 2: ("RGBX", 4), 3: ("RGB", 3), 4: ("BGR;16", 2), 5: ("BGRX", 4)}
 _HEADER = re.compile(rb"(?=..\0\0..\0\0[\1-\5]\0\0\0)", re.S)
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One captured picture, with what is needed to compare it quickly."""
+
     image: Image.Image
     sketch: frames.Sketch
     digest: str
@@ -43,6 +42,8 @@ class Frame:
 
 
 class NoPicture(PhoneUnavailable):
+    """`screencap` gave something other than a picture."""
+
     def __init__(self, output: bytes) -> None:
         self.silent = not re.sub(rb"\[Warning\] Multiple displays.*", b"", output, flags=re.S)
         words = output.decode(errors="replace").strip()
@@ -55,6 +56,12 @@ class NoPicture(PhoneUnavailable):
 
 
 class Screencap:
+    """Captures frames with Android's `screencap`, from several threads at once.
+
+    Raw pixels through `gzip -1` are the quickest form on most links, and nothing is written on the
+    phone. Later samples go through `md5sum`, so an unchanged screen costs 32 bytes.
+    """
+
     def __init__(self, link: Link) -> None:
         self._link = link
         self.form, self.deadline = GZIP, DEADLINE
@@ -65,6 +72,8 @@ class Screencap:
         self.latest: Frame | None = None
         self.seconds = 0.0
         """What the latest frame took."""
+        self._lock = threading.Lock()
+        """Held to change `form`, `latest` and `seconds`, and never during a transfer."""
 
     def frame(self) -> Frame:
         """A fresh frame. A form is given up only once another works where it failed twice."""
@@ -72,10 +81,12 @@ class Screencap:
             began = time.monotonic()
             output, digest = self._link.retry(partial(self._read, form))
             if frame := _frame(output, digest, began, self.latest):
-                if form != self.form and not self._works(self.form):
-                    self.form = form
-                if not self.latest or self.latest.at <= frame.at:  # threads finish in any order
-                    self.latest, self.seconds = frame, time.monotonic() - began
+                is_broken = form != self.form and not self._works(self.form)
+                with self._lock:
+                    if is_broken:
+                        self.form = form
+                    if not self.latest or self.latest.at <= frame.at:  # they finish in any order
+                        self.latest, self.seconds = frame, time.monotonic() - began
                 return frame
         raise NoPicture(output)
 
@@ -89,12 +100,13 @@ class Screencap:
 
         `on_sample` is called once the screen has been sampled, while its frame is on the way.
         """
+        submit = self._link.workers.submit
         for round_ in count():
-            coming = background(self.frame)
+            coming = submit(self.frame)
             time.sleep(GAP)
             on_sample()
-            at, summing = time.monotonic(), background(self._digest)
-            second = None if round_ or self._sums() else background(self.frame)
+            at, summing = time.monotonic(), submit(self._digest)
+            second = None if round_ or self._sums() else submit(self.frame)
             yield (frame := coming.result())
             if second:
                 yield second.result()
@@ -109,7 +121,8 @@ class Screencap:
         rival, limit = (PNG, self.seconds / 2) if self.form == RAW else (RAW, _QUICK)
         with suppress(*LINK_ERRORS):
             if self.form != PNG and decode(self._read(rival, limit)[0]):
-                self.form = rival
+                with self._lock:
+                    self.form = PNG if self.form == PNG else rival  # unless it has just fallen back
 
     def find_lit_panel(self) -> bool:
         """On a foldable, turn to the panel that is in use. True if that is another one."""
@@ -185,17 +198,3 @@ def _frame(output: bytes, digest: str, at: float, latest: Frame | None) -> Frame
         return replace(latest, at=at)
     image = decode(output)
     return Frame(image, frames.sketch(image), digest, at) if image else None
-
-
-def background(call: Callable[[], T]) -> Future[T]:
-    """Unlike a pool's threads, this one cannot hold the program open after a Ctrl-C."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except BaseException as error:  # noqa: BLE001 - raised again by `result`
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future

@@ -4,9 +4,10 @@ import re
 import socket
 import struct
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import adbutils
 from adbutils import AdbConnection, AdbError
@@ -74,11 +75,20 @@ class Server(adbutils.AdbClient):  # type: ignore[misc]
             raise BadInput(f"{system} is not supported: phone-agent drives Android, over adb.")
         super().__init__(settings.adb_host, settings.adb_port)
         self._program = program
+        self._sockets = WeakValueDictionary[int, socket.socket]()
 
     def make_connection(self, timeout: float | None = None) -> AdbConnection:
         connection = _Connection(self.host, self.port)
         connection.conn.settimeout(min(timeout or DEADLINE, 300))
+        self._sockets[id(connection.conn)] = connection.conn
         return connection
+
+    def cut_connections(self) -> None:
+        """Wake every thread that waits for the server or for a phone behind it."""
+        for reference in self._sockets.valuerefs():  # a copy, as other threads may be adding
+            with suppress(OSError):  # it is closed already
+                if each := reference():
+                    each.shutdown(socket.SHUT_RDWR)
 
     def ask(self, request: str, seconds: float = DEADLINE) -> str:
         """The answer to a `host:` request, or the words that it was refused with."""

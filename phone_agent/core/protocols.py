@@ -1,16 +1,13 @@
-"""What passes between the loop, whatever decides, and the guards."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+"""A decision, and the step that it becomes."""
 
 from pydantic import BaseModel
 
 from phone_agent.actions import Action
-from phone_agent.core.screen import Screen
 
 
 class Decision(BaseModel):
+    """The next action, and who chose it."""
+
     action: Action
     thinking: str = ""
     source: str = "model"
@@ -31,32 +28,3 @@ class Step(Decision):
     """Why it failed, or what it gave: a person's answer, a note, a summary."""
     changed: bool | None = None
     """Whether the screen reacted; known from the next look on."""
-
-
-@dataclass(frozen=True)
-class Observation:
-    task: str
-    screen: Screen
-    history: Sequence[Step] = ()
-    notes: Sequence[str] = ()
-    """From memory."""
-    warnings: Sequence[str] = ()
-    """From the guards: the run is going badly."""
-    grants: Sequence[str] = ()
-    """Labels of the risky controls that the user has allowed in writing."""
-
-
-class Decider(Protocol):
-    def decide(self, seen: Observation) -> Decision | None:
-        """The next action, or None to look again first."""
-
-
-class Guard:
-    """Can warn the decider, turn one action down (`ActionFailed`) or end the run (`Stop`)."""
-
-    def watch(self, screen: Screen, history: Sequence[Step]) -> str | None:
-        """Sees each screen before the decider does, and may give a warning for it."""
-        return None
-
-    def check(self, seen: Observation, action: Action) -> None:
-        """Sees each action before it is done."""

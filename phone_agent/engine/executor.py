@@ -7,12 +7,13 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NeedsPerson
-from phone_agent.core.protocols import Decision, Observation
+from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.models import Models
-from phone_agent.perception.reader import ScreenText
+from phone_agent.perception.observation import Observation
+from phone_agent.perception.reader import ScreenReader
 
 HANDOVERS = 3
 NOTE_LENGTH = 600
@@ -20,8 +21,10 @@ NOTE_LENGTH = 600
 
 @dataclass
 class Executor:
+    """The loop's way to the phone, the person and the reading model."""
+
     phone: Phone
-    text: ScreenText
+    reader: ScreenReader
     models: Models
     ask: Asker
     secrets: Secrets
@@ -36,7 +39,7 @@ class Executor:
                 screen = self.phone.look()
         if screen.blocked:
             raise NeedsPerson(message(f"person.screen_{screen.blocked}", self.lang))
-        return self.secrets.mask(screen, self.text.read)
+        return self.secrets.mask(screen, lambda shown: self.reader.view(shown.image).lines())
 
     def act(self, seen: Observation, decision: Decision) -> str:
         """Do the action, and give what the decider should hear of it."""
@@ -53,7 +56,7 @@ class Executor:
                 answer = self.ask.choose(question)
                 return render("loop#answered", self.lang, answer=answer)
             case Note():
-                page = " | ".join(line.text for line in self.text.read(seen.screen))
+                page = " | ".join(line.text for line in seen.view.lines())
                 remark = "" if action.message.lower() == "true" else action.message
                 return render("loop#noted", self.lang, remark=remark, page=page[:NOTE_LENGTH])
             case Summarize():

@@ -7,17 +7,27 @@ them can skip a guard or the journal. It prints nothing; it emits records.
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from phone_agent.actions import Finish
 from phone_agent.core.errors import ActionFailed, ActionUnsure
-from phone_agent.core.protocols import Decider, Decision, Guard, Observation, Step
+from phone_agent.core.protocols import Decision, Step
 from phone_agent.core.screen import Screen
 from phone_agent.engine.executor import Executor
+from phone_agent.guards.base import Guard
 from phone_agent.guards.limits import Budget
+from phone_agent.perception.observation import Observation
 from phone_agent.records import Decided, Intent, Listener, Looked, Notice, Recalled, Result
 
 Recall = Callable[[str, Screen | None], Sequence[str]]
 """Memory's notes for a task on a screen."""
+
+
+class Decider(Protocol):
+    """Whatever chooses the actions: a model, or a recording."""
+
+    def decide(self, seen: Observation) -> Decision | None:
+        """The next action, or None to look again first."""
 
 
 @dataclass
@@ -45,7 +55,7 @@ class Loop:
 
     def step(self, decider: Decider) -> Step:
         while True:
-            seen = self.observe()
+            self.prepare(seen := self.observe())
             if decision := decider.decide(seen):
                 return self.perform(seen, decision)
 
@@ -65,7 +75,13 @@ class Loop:
         if notes and notes != self._notes:
             self.emit(Recalled(notes=list(notes)))
         self._notes = notes
-        return Observation(self.task, screen, self.history, notes, warnings, self.grants)
+        reader = self.executor.reader
+        return Observation(self.task, screen, self.history, notes, warnings, self.grants, reader)
+
+    def prepare(self, seen: Observation) -> None:
+        """Let the guards work ahead while a decider thinks. It only saves time."""
+        for guard in self.guards:
+            guard.prepare(seen)
 
     def perform(self, seen: Observation, decision: Decision) -> Step:
         """The second half of a step. An action that fails is feedback, not an end."""

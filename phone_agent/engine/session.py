@@ -3,19 +3,22 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 
 from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks
-from phone_agent.core.protocols import Guard, Observation, Step
+from phone_agent.core.protocols import Step
 from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
 from phone_agent.engine.spec import RunSpec
 from phone_agent.guards.asker import Asker
-from phone_agent.guards.consent.gate import Consent
+from phone_agent.guards.base import Guard
+from phone_agent.guards.consent.gate import ConsentGate
+from phone_agent.guards.consent.prefetcher import Prefetcher
 from phone_agent.guards.limits import Budget
 from phone_agent.guards.repetition import RepetitionGuard
 from phone_agent.guards.secrets import Secrets
@@ -23,13 +26,16 @@ from phone_agent.guards.verify import Verify
 from phone_agent.memory import Memory
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
-from phone_agent.perception.reader import ScreenText
+from phone_agent.perception.observation import Observation
+from phone_agent.perception.reader import ScreenReader
 from phone_agent.records import Ended, Notice, Record, Started
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.lock import PhoneLock
 from phone_agent.runs.store import history_of, kept_settings
 
 LONGEST_TASK = 10_000
+TREE_FOR_THE_GATE, TREE_FOR_TARGETS = 4, 20
+"""Seconds that a UI dump may take. A flow waits longer, since nothing else can find an `id`."""
 End = Answer | Finish | BaseException
 """What a run can end with."""
 
@@ -86,8 +92,10 @@ class Session:
             self.phone = Phone.find(settings, self.emit)
             self.lock = keep(PhoneLock(settings.home, self.phone.identity))
             keep(self.phone)
-            self.text = keep(ScreenText())
-            self._consent = keep(Consent(settings, self.phone, self.text, self.ask))
+            patience = TREE_FOR_TARGETS if self.mode in ("flow", "client") else TREE_FOR_THE_GATE
+            self.reader = ScreenReader(partial(self.phone.screens.try_tree, patience))
+            prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
+            self._gate = ConsentGate(settings, self.phone, prefetcher, self.ask)
             self.models = Models(
                 settings, self.emit, events.before_call, secrets.scrub, spec.system_prompt
             )
@@ -95,7 +103,7 @@ class Session:
             if self.mode in ("task", "plan"):
                 self.models.check()
             self._executor = Executor(
-                self.phone, self.text, self.models, self.ask, secrets, settings.lang
+                self.phone, self.reader, self.models, self.ask, secrets, settings.lang
             )
             self.journal = keep(closing(Journal(settings, spec.resumed)))
             if memory:
@@ -115,7 +123,7 @@ class Session:
 
     def loop(self, task: str, *, history: Iterable[Step] = (), grants: Sequence[str] = ()) -> Loop:
         """A loop on this run's phone, behind every guard."""
-        guards: list[Guard] = [RepetitionGuard(self.settings.lang), self._consent]
+        guards: list[Guard] = [RepetitionGuard(self.settings.lang), self._gate]
         is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal
         if self.settings.verify and not is_subtask:
             guards.append(Verify(self.models, self.settings.lang))
@@ -148,11 +156,10 @@ class Session:
             done=[] if answer.status is Status.DONE else list(self.budget.done),
             run=self.journal.folder.name,
         )
-        error = end if isinstance(end, BaseException) else None
-        try:
+        with self._resources:
+            if isinstance(end, KeyboardInterrupt):  # or a worker's slow command would be waited for
+                self.phone.link.hang_up()
             self.emit(Ended(outcome=outcome))
-        finally:  # the workers are waited for only briefly after a Ctrl-C
-            self._resources.__exit__(type(error) if error else None, error, None)
         return outcome
 
 

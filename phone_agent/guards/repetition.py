@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from phone_agent.actions import Action, Drag, Swipe, Touch
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import LimitReached
-from phone_agent.core.protocols import Guard, Step
+from phone_agent.core.protocols import Step
 from phone_agent.core.screen import Screen
+from phone_agent.guards.base import Guard
 from phone_agent.perception.frames import Sketch, difference, sketch
 
 IDLE_STEPS = 5

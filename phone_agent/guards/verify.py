@@ -7,8 +7,9 @@ from pydantic import BaseModel
 from phone_agent.actions import Action, Finish
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
-from phone_agent.core.protocols import Guard, Observation
+from phone_agent.guards.base import Guard
 from phone_agent.model.models import Models
+from phone_agent.perception.observation import Observation
 
 
 class DoneCheck(BaseModel):

@@ -13,12 +13,13 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks
-from phone_agent.core.protocols import Decision, Observation
+from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import Session
 from phone_agent.engine.spec import RunSpec
 from phone_agent.mcp.bridge import Job
+from phone_agent.perception.observation import Observation
 from phone_agent.records import Listener
 
 IMAGE_SIDE = 1280
@@ -64,6 +65,7 @@ class ClientSession:
                 seen = self._seen or loop.observe()
                 step = loop.perform(seen, Decision(action=action, source="client"))
             self._seen = loop.observe()
+            loop.prepare(self._seen)
         except Stop as stop:
             self.release(stop)
             text = f"The action was done. {stop}" if step and step.ok else str(stop)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from phone_agent.actions import GRID, Action, Point, Tap
 from phone_agent.core.errors import NoUsableReply
-from phone_agent.core.protocols import Observation
 from phone_agent.core.screen import Box, Screen
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import DIALECTS, Dialect, Unreadable
 from phone_agent.model.messages import Size, clip
 from phone_agent.model.models import Models
+from phone_agent.perception.observation import Observation
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 from phone_agent.actions import Action
 from phone_agent.config.prompts import render
 from phone_agent.config.text import PLACEHOLDER
-from phone_agent.core.protocols import Decision, Observation, Step
+from phone_agent.core.protocols import Decision, Step
 from phone_agent.model import history
 from phone_agent.model.client import Client, Request, RequestLimits
 from phone_agent.model.dialects.base import Dialect, PastStep, Turn
@@ -15,6 +15,7 @@ from phone_agent.model.messages import EncodedImage, Message, Size, assistant, c
 from phone_agent.model.models import Models
 from phone_agent.model.reasking import Reasking
 from phone_agent.model.reply import ModelReply
+from phone_agent.perception.observation import Observation
 from phone_agent.records import Notice
 
 HANDED_STEPS = 3

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from phone_agent.actions import Ask, Note, PhoneAction, Summarize, Type, Wait
 from phone_agent.config.prompts import render
-from phone_agent.core.protocols import Observation, Step
+from phone_agent.core.protocols import Step
 from phone_agent.model.messages import clip
+from phone_agent.perception.observation import Observation
 
 LINE = 56
 

@@ -1,6 +1,7 @@
 """One screen, as the gate, the flows and replay all read it."""
 
 import re
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -28,7 +29,7 @@ class ScreenView:
     ) -> None:
         self.page = source if isinstance(source, OcrPage) else OcrPage(source)
         self.image = self.page.image
-        self._read_tree = read_tree
+        self._read_tree, self._tree_lock = read_tree, threading.Lock()
         self._tree: Sequence[Element] | None = None
         self._controls: dict[Point, Control] = {}
 
@@ -39,8 +40,9 @@ class ScreenView:
     @property
     def tree(self) -> Sequence[Element]:
         """The nodes of the UI tree, each parent before its children."""
-        if self._tree is None:  # before Python 3.12, `cached_property` would block other views
-            self._tree = self._read_tree()
+        with self._tree_lock:  # a dump that another thread has begun is waited for, not repeated
+            if self._tree is None:
+                self._tree = self._read_tree()
         return self._tree
 
     @cached_property

@@ -1,12 +1,9 @@
-import sys
-import traceback
-
 import pytest
 
 from phone_agent import Callbacks, Status
 from phone_agent.actions import Ask, Finish, Launch, Note, Summarize, TakeOver, Tap
 from phone_agent.sandbox import Solver, start_task
-from phone_agent.sandbox.endpoint import Slow, text_of
+from phone_agent.sandbox.endpoint import text_of
 
 DONE = Finish(message="ok")
 
@@ -23,14 +20,6 @@ def test_the_coffee_task_passes_its_three_traps(rig):
     kinds = [record.kind for record in records if record.kind not in ("thinking", "notice")]
     step = ["looked", "called", "decided", "intent", "result"]
     assert kinds == ["started", *step * outcome.steps, "ended"]
-
-
-def test_the_gate_has_stopped_looking_when_a_run_returns(rig):
-    rig.phone.change(capture=0.4)
-    rig.model([Slow(DONE, 1.7)])
-    assert rig.agent().execute("Nothing").ok
-    stacks = map(traceback.extract_stack, sys._current_frames().values())
-    assert "_keep" not in {frame.name for stack in stacks for frame in stack}
 
 
 def test_a_failed_action_is_told_to_the_model(rig):

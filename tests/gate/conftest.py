@@ -33,7 +33,7 @@ class Scene:
     def do(self, action, meanwhile=lambda: None, grants=()):
         """One step. `meanwhile` happens between the look and the decision."""
         loop = self.session.loop("test", grants=grants)
-        seen = loop.observe()
+        loop.prepare(seen := loop.observe())
         meanwhile()
         return loop.perform(seen, Decision(action=action))
 

@@ -1,4 +1,5 @@
 import time
+from functools import partial
 
 import pytest
 
@@ -16,7 +17,8 @@ from phone_agent.actions import (
     Type,
 )
 from phone_agent.core.errors import BadInput, Refused
-from phone_agent.guards.consent.prefetcher import FIRST_GLANCE, FRESH
+from phone_agent.guards.consent.gate import RECENT
+from phone_agent.guards.consent.prefetcher import FIRST_CAPTURE
 from phone_agent.sandbox import PAY_FORMS, Sandbox, SimPhone
 from phone_agent.sandbox.apps.base import Dialog
 from phone_agent.sandbox.endpoint import Endpoint
@@ -173,7 +175,7 @@ def test_a_carousel_and_a_countdown_are_no_change(stage):
     assert scene.do(scene.tap("pay")).ok and scene.phone.payments
 
 
-@pytest.mark.parametrize("thinking", [0, FIRST_GLANCE + 0.2])
+@pytest.mark.parametrize("thinking", [0, FIRST_CAPTURE + 0.2])
 def test_a_harmless_ok_that_turns_risky_is_not_tapped(stage, thinking):
     scene = stage()
     food = scene.phone.food
@@ -184,7 +186,7 @@ def test_a_harmless_ok_that_turns_risky_is_not_tapped(stage, thinking):
     def think():
         time.sleep(thinking)
         show("Pay $18.00 now?")
-        time.sleep(FRESH if thinking else 0)
+        time.sleep(RECENT if thinking else 0)
 
     show("Welcome to the shop.")
     assert scene.do(scene.tap("button1"), think).ok is False
@@ -229,3 +231,14 @@ def test_no_answer_is_exit_5_and_broken_ocr_is_exit_3(tmp_path, monkeypatch):
     said = broken.stdout + broken.stderr
     assert broken.returncode == 3 and said.count("opencv-python-headless") == 1
     assert "Traceback" not in said
+
+
+@pytest.mark.parametrize("thinking", [0, 1])
+def test_only_the_screen_and_the_action_decide_whether_the_tree_counts(stage, thinking):
+    scene = stage("shown")
+    scene.phone.change(ui_dump=1.6)
+    food, think = scene.phone.food, partial(time.sleep, thinking)
+    food.search("coffee")
+    for count in 1, 2:  # however long the first dump took, the second icon gets its own
+        assert scene.do(scene.tap("add", food.listed()[0]), think).ok
+        assert sum(command[0] == "uiautomator" for command in scene.phone.commands) == count

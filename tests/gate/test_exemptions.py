@@ -87,7 +87,7 @@ def test_a_failed_dump_in_the_background_does_not_end_the_run(stage):
                 raise ConnectionAbortedError
 
     def think():
-        assert all(cuts.acquire(timeout=30) for _ in range(3))
+        assert cuts.acquire(timeout=30)
         time.sleep(0.2)
 
     scene.phone.commands = Commands()

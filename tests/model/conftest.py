@@ -4,10 +4,11 @@ import pytest
 from PIL import Image
 
 from phone_agent.config.settings import load_settings
-from phone_agent.core.protocols import Observation, Step
+from phone_agent.core.protocols import Step
 from phone_agent.core.screen import Screen
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
+from phone_agent.perception.observation import Observation
 from phone_agent.sandbox.endpoint import Endpoint
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from phone_agent.actions import Action, Finish, Launch, Swipe, Type, Wait
-from phone_agent.core.protocols import Decision, Observation, Step
+from phone_agent.core.protocols import Decision, Step
 from phone_agent.core.screen import Screen
 from phone_agent.flows.replay import image_match, page_match
 from phone_agent.flows.replay.pruning import is_scroll, target_of
@@ -21,6 +21,7 @@ from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route, aimed
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.perception.observation import Observation
 from phone_agent.perception.thumbnail import TITLE_BAR
 
 SOURCE = "recording"

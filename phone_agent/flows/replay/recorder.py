@@ -19,7 +19,6 @@ from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
-from phone_agent.perception.view import ScreenView
 from phone_agent.records import Decided, Looked, Record, Result
 
 
@@ -54,9 +53,8 @@ class MoveLog:
         previous = self.moves[-1].action if self.moves else None
         key, session = (screen.package, previous, screen.image), self._session
         if not self._seen or self._seen[0] != key:
-            scene = Scene.of(
-                ScreenView(session.text.page(screen)), screen.package, session.secrets.scrub
-            )
+            view = session.reader.view(screen.image)
+            scene = Scene.of(view, screen.package, session.secrets.scrub)
             self._seen = key, scene.after_typing(previous)
         return self._seen[1]
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -10,14 +9,14 @@ from pydantic import BaseModel
 from phone_agent import actions
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
-from phone_agent.core.protocols import Decision, Observation
-from phone_agent.core.screen import HOME, Element, Screen
+from phone_agent.core.protocols import Decision
+from phone_agent.core.screen import HOME, Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Condition, FarTarget, Target
 from phone_agent.flows.reading import read_values
 from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.perception.frames import same
-from phone_agent.perception.view import ScreenView
+from phone_agent.perception.observation import Observation
 
 LOOKS_A_SECOND = 10
 TRIES = 3
@@ -47,7 +46,6 @@ class StepExecutor:
     def __init__(self, session: Session, task: str, grants: Sequence[str], timeout: float) -> None:
         self.session, self.timeout = session, timeout
         self.loop = session.loop(task, grants=grants)
-        self._tree: tuple[Screen, Sequence[Element]] | None = None
 
     def holds(self, condition: Condition) -> bool:
         seen, see, not_see = self.loop.observe(), condition.see, condition.not_see
@@ -135,8 +133,13 @@ class StepExecutor:
     def _wait_for(
         self, target: Target, find: Callable[[TargetSearch], _Found | None]
     ) -> tuple[Observation, _Found]:
+        """A UI dump takes seconds, so a picture that was searched with its tree is passed over."""
+        searched = None
         for seen in self._looks():
-            if found := find(search := self._search(seen, target)):
+            if searched and searched.page is seen.view.page and searched.tree:
+                continue
+            search, searched = self._search(seen, target), seen.view
+            if found := find(search):
                 return seen, found
         where = f" in {seen.screen.app}" if seen.screen.app else ""
         missing = f"{target} was not found{where} within {self.timeout:g} s."
@@ -159,17 +162,7 @@ class StepExecutor:
                 yield (last := seen)
 
     def _search(self, seen: Observation, target: Target) -> TargetSearch:
-        session, screen = self.session, seen.screen
-        text = target.text and session.secrets.fill(target.text)
-        shown = screen
-        if text != target.text and screen.unmasked:
-            shown = replace(screen, image=screen.unmasked)
-        view = ScreenView(session.text.page(shown), lambda: self._tree_of(screen))
-        return TargetSearch(view, target.model_copy(update={"text": text}), shown is not screen)
-
-    def _tree_of(self, screen: Screen) -> Sequence[Element]:
-        """A phone takes seconds over its tree, so one serves for as long as the picture stays."""
-        if not self._tree or not same(self._tree[0].image, screen.image):
-            tree = self.session.phone.tree()
-            self._tree = (screen, tree) if tree else None
-        return self._tree[1] if self._tree else ()
+        """Only a target that names a secret is sought beneath the masks."""
+        text = target.text and self.session.secrets.fill(target.text)
+        view = seen.view if text == target.text else seen.unmasked_view
+        return TargetSearch(view, target.model_copy(update={"text": text}), view is not seen.view)

@@ -49,6 +49,8 @@ def prepare(view: ScreenView) -> None:
 def wants_tree(view: ScreenView, action: Action) -> bool:
     """Whether the picture alone leaves the control unnamed."""
     point = action.point if isinstance(action, _Pressing) else None
+    if isinstance(action, Drag) or (isinstance(action, Swipe) and action.start == action.end):
+        point = action.end  # a drop on an icon, or a stroke that is a press
     return point is not None and not view.control_at(point).labelled(point)
 
 

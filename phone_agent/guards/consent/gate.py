@@ -1,7 +1,7 @@
 """The gate: nothing pays, orders or deletes without a person's yes, whatever the model says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import dist
@@ -9,12 +9,10 @@ from math import dist
 from phone_agent.actions import (
     Action,
     ClearState,
-    DoubleTap,
     Install,
     Note,
     PhoneAction,
     Point,
-    Press,
     SetPermissions,
     Type,
     Wait,
@@ -23,50 +21,49 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed
-from phone_agent.core.protocols import Guard, Observation, Step
-from phone_agent.core.screen import Screen
 from phone_agent.guards.apps import AppRules
 from phone_agent.guards.asker import Asker
+from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
 from phone_agent.guards.consent.changes import at_rest, stakes_changed, target_changed
-from phone_agent.guards.consent.prefetcher import Prefetcher
+from phone_agent.guards.consent.payment_code import CodeEntry
+from phone_agent.guards.consent.prefetcher import Capture, Prefetcher
 from phone_agent.guards.consent.question import question
 from phone_agent.guards.consent.vocabulary import canonical
 from phone_agent.perception import amounts, ocr
-from phone_agent.perception.reader import ScreenText
+from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
 
 SAME_SPOT = 30  # on the grid
-CODE_KEYS = 7  # six digits and OK: too few to pay twice with a code of four
+RECENT = 0.5  # seconds; the oldest frame against which a harmless touch may be checked
 
 
-class Consent(Guard):
-    def __init__(self, settings: Settings, phone: Phone, text: ScreenText, ask: Asker) -> None:
-        self._settings, self._phone, self._text, self._ask = settings, phone, text, ask
+class ConsentGate(Guard):
+    """The guard that asks before a risky action, and holds back one whose screen has changed.
+
+    It is code and not a prompt, so it holds whether or not the model flagged the action, and no
+    text on a screen can turn it off. If OCR cannot load, the run ends before any action.
+    """
+
+    def __init__(
+        self, settings: Settings, phone: Phone, prefetcher: Prefetcher, ask: Asker
+    ) -> None:
+        self._settings, self._phone, self._prefetcher, self._ask = settings, phone, prefetcher, ask
         self._apps = AppRules(settings, phone)
-        self._prefetcher = Prefetcher(phone, text)
-        self._code: tuple[str, list[str]] | None = None
-        """The app and sums of the payment code being entered: one yes covers its keys and Enter."""
-        self._keys_left = 0
-        self._restless: Point | None = None
-        """Where a harmless touch was just held back. If that spot never rests, the next goes."""
+        self._code = CodeEntry()
+        self._held_back: Point | None = None
+        """Where a harmless touch was just held back because its target had changed."""
 
-    def __enter__(self) -> "Consent":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._prefetcher.close()
-
-    def watch(self, screen: Screen, history: Sequence[Step]) -> None:
+    def prepare(self, seen: Observation) -> None:
         if self._settings.confirm != "never":
-            self._prefetcher.start(screen)
+            self._prefetcher.start(seen.unmasked_view)
 
     def check(self, seen: Observation, action: Action) -> None:
         settings = self._settings
         self._prefetcher.stop()
         self._apps.check(seen.screen, action)
         if not (is_input(action) or isinstance(action, Wait | Note)):
-            self._code = self._restless = None
+            self._code, self._held_back = CodeEntry(), None
         if settings.confirm == "never" or not isinstance(action, PhoneAction):
             return
         ocr.load()
@@ -75,68 +72,67 @@ class Consent(Guard):
         elif not isinstance(action, Wait):
             drastic = isinstance(action, ClearState | Install | SetPermissions)
             if settings.confirm == "all" or (drastic and not settings.flow_grants):
-                self._confirm(seen.screen, Assessment(action))
+                self._confirm(seen, Assessment(action))
 
     def _check_input(self, seen: Observation, action: Action) -> None:
-        screen, view = seen.screen, self._prefetcher.view(seen.screen)
+        """The gate's main function, for a touch, typing or Enter."""
+        view, package = seen.unmasked_view, seen.screen.package
+        code, self._code = self._code, CodeEntry()  # an action that is stopped ends the entry
+
+        # Read. The UI tree is slow, so it is asked only about a control that has no words.
+        tree = view.tree if wants_tree(view, action) else ()
         previous = seen.history[-1].action if seen.history else None
-        judge_on = partial(
-            judge,
-            action=action,
-            tree=self._prefetcher.tree(screen, needed=wants_tree(view, action)),
-            typed=previous.text if isinstance(previous, Type) else "",
-            sending=self._settings.confirm_sending,
-        )
-        verdict = judge_on(view)
+        typed = previous.text if isinstance(previous, Type) else ""
 
-        def recheck(recent: Screen | None = None) -> None:
-            now = recent or self._phone.capture()
-            gone = now.package != screen.package or now.blocked
-            if gone or changed(self._prefetcher.view(now)):
-                raise ActionFailed(render("consent#stale", self._settings.lang))
+        # Judge.
+        sending = self._settings.confirm_sending
+        judge_on = partial(judge, action=action, tree=tree, typed=typed, sending=sending)
+        assessment = judge_on(view)
+        agreed = granted(assessment.label, seen.grants) or code.covers(package, assessment)
+        must_ask = self._settings.confirm == "all" or (assessment.serious and not agreed)
 
-        def changed(after: ScreenView) -> bool:
-            if after is view or (not verdict.serious and at_rest(view, after)):
-                return False
-            return stakes_changed(verdict, judge_on(after)) or self._moved(view, after, verdict)
+        # Ask, unless the screen has changed already.
+        if must_ask:
+            self._compare(seen, self._prefetcher.capture(view, RECENT), assessment, judge_on)
+            self._confirm(seen, assessment)
 
-        stakes, agreed_stakes, self._code = (screen.package, verdict.amounts), self._code, None
-        kind, keys = verdict.risk and verdict.risk.kind, _keys(action)
-        keying, enter = kind == "code", isinstance(action, Press)
-        same = stakes == agreed_stakes and keys <= self._keys_left
-        continues = same and (keying or (enter and kind == "pay"))
-        agreed = continues or granted(verdict.label, seen.grants)
-        if self._settings.confirm == "all" or (verdict.serious and not agreed):
-            recheck(self._prefetcher.recent())
-            self._confirm(screen, verdict)
-            recheck()
-        else:
-            recheck(None if verdict.serious else self._prefetcher.recent())
-        self._code, self._restless = stakes if keying and not enter else None, None
-        self._keys_left = (self._keys_left if continues else CODE_KEYS) - keys
+        # Look again, and compare. For anything but a harmless action, the frame is taken now.
+        now = self._prefetcher.capture(view, 0 if must_ask or assessment.serious else RECENT)
+        self._compare(seen, now, assessment, judge_on)
+        self._code, self._held_back = code.after(package, assessment), None
 
-    def _confirm(self, screen: Screen, verdict: Assessment) -> None:
-        if screen.unmasked and verdict.point and not verdict.risk:  # its words may be a secret
-            masked = ScreenView(self._text.page(screen)).control_at(verdict.point)
-            verdict = replace(verdict, label=masked.text)
-        named = replace(screen, app=self._phone.apps.local_name(screen.package))
-        self._ask.confirm(question(self._settings.lang, named, verdict))
+    def _confirm(self, seen: Observation, assessment: Assessment) -> None:
+        if seen.screen.unmasked and assessment.point and not assessment.risk:  # it may be a secret
+            assessment = replace(assessment, label=seen.view.control_at(assessment.point).text)
+        named = replace(seen.screen, app=self._phone.apps.local_name(seen.screen.package))
+        self._ask.confirm(question(self._settings.lang, named, assessment))
 
-    def _moved(self, before: ScreenView, after: ScreenView, verdict: Assessment) -> bool:
-        if (point := verdict.point) is None:
+    def _compare(
+        self,
+        seen: Observation,
+        now: Capture,
+        assessment: Assessment,
+        judge_on: Callable[[ScreenView], Assessment],
+    ) -> None:
+        """Turn the action down if its app, its risk, its sums or its target are now others."""
+        before, after = seen.unmasked_view, now.view
+        if now.screen.package == seen.screen.package and not now.screen.blocked:
+            if after.page is before.page or (not assessment.serious and at_rest(before, after)):
+                return
+            same_stakes = not stakes_changed(assessment, judge_on(after))
+            if same_stakes and not self._target_moved(before, after, assessment):
+                return
+        raise ActionFailed(render("consent#stale", self._settings.lang))
+
+    def _target_moved(self, before: ScreenView, after: ScreenView, assessment: Assessment) -> bool:
+        """A harmless touch is held back only once, or a playing video could never be tapped."""
+        if (point := assessment.point) is None:
             return False
-        if not verdict.serious and self._restless and dist(self._restless, point) < SAME_SPOT:
+        if not assessment.serious and self._held_back and dist(self._held_back, point) < SAME_SPOT:
             return False
-        moved = target_changed(before, after, point, verdict.dialog)
-        self._restless = point if moved else None
+        moved = target_changed(before, after, point, assessment.dialog)
+        self._held_back = point if moved else None
         return moved
-
-
-def _keys(action: Action) -> int:
-    """How many keys of a code the action presses. A secret is taken for a whole code."""
-    if isinstance(action, Type):
-        return min(len(action.text), CODE_KEYS - 1)
-    return 2 if isinstance(action, DoubleTap) else 1
 
 
 def granted(label: str, grants: Sequence[str]) -> bool:

@@ -1,121 +1,107 @@
-"""Keeps an eye on the phone while the model thinks, so that the gate seldom has to wait."""
+"""Does the gate's slow work while the model thinks, so that the gate seldom has to wait."""
 
 import math
 import threading
 import time
-from collections import deque
-from concurrent.futures import Future, wait
-from dataclasses import dataclass, field, replace
-from weakref import WeakKeyDictionary
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from phone_agent.adb.phone import Phone
-from phone_agent.adb.screencap import background
-from phone_agent.core.screen import Element, Screen
+from phone_agent.core.screen import Screen
 from phone_agent.guards.consent.assessment import prepare
-from phone_agent.perception.reader import ScreenText
+from phone_agent.perception import ocr
+from phone_agent.perception.reader import ScreenReader
 from phone_agent.perception.view import ScreenView
 
-# All in seconds. A decider quicker than FIRST_GLANCE is checked after it has decided, and so is
-# one slower than LAST_GLANCE, beside which one more capture is nothing.
-HEAD_START, FIRST_GLANCE, LAST_GLANCE = 0.1, 1.5, 6.0
-BETWEEN_GLANCES = 0.1
-FRESH = 0.5
-QUICK_TREE, SLOWEST_TREE = 1.5, 4.0
+# All in seconds.
+HEAD_START = 0.1  # the model's request is encoded and sent first
+SLOW_DECIDER = 0.5  # a dump holds up typing, so none is begun ahead of a quicker decider
+FIRST_CAPTURE = 1.5  # few models answer sooner
+LAST_CAPTURE = 6.0  # beside a longer wait, the gate's own capture is nothing
+BETWEEN_CAPTURES = 0.1
+
+
+class Capture(NamedTuple):
+    """A later frame of the screen, with the time at which its capture began."""
+
+    at: float
+    screen: Screen
+    view: ScreenView
 
 
 @dataclass
-class _Watch:
-    """From when the decider is given a screen until its decision."""
+class _Wait:
+    """The time from when the decider is given a screen until its decision."""
 
-    screen: Screen
+    view: ScreenView
     began: float = field(default_factory=time.monotonic)
     over: threading.Event = field(default_factory=threading.Event)
-    latest: tuple[float, Screen] | None = None
-    tree: Future[list[Element]] | None = None
+    latest: Capture | None = None
 
 
 class Prefetcher:
-    def __init__(self, phone: Phone, text: ScreenText) -> None:
-        self._phone, self._text = phone, text
-        self._watch: _Watch | None = None
-        self._keeping: list[Future[None]] = []
-        self._thinking = math.inf
-        """What the last decision took."""
-        self._dumping: dict[str, float] = {}
-        """What the last UI tree of each app took; for ever, while one is awaited."""
-        self._views = WeakKeyDictionary[Screen, ScreenView]()
-        self._last_views = deque[ScreenView](maxlen=2)  # a caret blinks between two pictures
-        self._viewing = threading.Lock()
+    """Three threads that warm a view's text and UI tree, and keep a fresh capture at hand.
 
-    def start(self, screen: Screen) -> None:
-        self.stop()
-        self._watch = watch = _Watch(screen)
-        self._keeping = [keeping for keeping in self._keeping if not keeping.done()]
-        self._keeping.append(background(lambda: self._keep(watch)))
+    They judge nothing. What they have not done the gate does itself, and so it also meets any
+    error that they met.
+    """
+
+    def __init__(self, phone: Phone, reader: ScreenReader) -> None:
+        self._phone, self._reader = phone, reader
+        self._wait: _Wait | None = None
+        self._last_wait = math.inf
+        self._ocr, self._trees, self._captures = (
+            ThreadPoolExecutor(1, f"phone-agent-{name}") for name in ("ocr", "tree", "capture")
+        )
+        ocr.require_opencv()
+        self._ocr.submit(ocr.load)
 
     def close(self) -> None:
-        """A thread that is still inside OpenCV when Python exits makes the process abort."""
+        """Join the threads. One that is inside OpenCV when Python exits aborts the process."""
         self.stop()
-        wait(self._keeping, SLOWEST_TREE)
+        for worker in self._captures, self._trees, self._ocr:
+            worker.shutdown()
+
+    def start(self, view: ScreenView) -> None:
+        self.stop()
+        self._wait = wait = _Wait(view)
+        self._ocr.submit(_read_text, wait)
+        self._captures.submit(self._keep_capturing, wait)
+        if self._last_wait >= SLOW_DECIDER:
+            self._trees.submit(lambda: wait.over.wait(HEAD_START) or view.tree)
 
     def stop(self) -> None:
-        if self._watch and not self._watch.over.is_set():
-            self._watch.over.set()
-            self._text.rest()
-            self._thinking = time.monotonic() - self._watch.began
+        if self._wait and not self._wait.over.is_set():
+            self._wait.over.set()
+            self._last_wait = time.monotonic() - self._wait.began
 
-    def view(self, screen: Screen) -> ScreenView:
-        """The screen without its masks. Frames that look just alike share one view."""
-        with self._viewing:
-            if screen not in self._views:
-                image = screen.unmasked or screen.image
-                view = next((one for one in self._last_views if one.image == image), None)
-                if not view:
-                    bare = replace(screen, image=image) if screen.unmasked else screen
-                    self._last_views.appendleft(view := ScreenView(self._text.page(bare)))
-                self._views[screen] = view
-            return self._views[screen]
+    def capture(self, since: ScreenView, max_age: float = 0) -> Capture:
+        """A frame later than `since`, at most `max_age` seconds old. It is taken if need be."""
+        latest = self._wait.latest if self._wait and self._wait.view is since else None
+        if latest and time.monotonic() - latest.at < max_age:
+            return latest
+        at, screen = time.monotonic(), self._phone.screens.capture()
+        return Capture(at, screen, self._reader.view(screen.image))
 
-    def recent(self) -> Screen | None:
-        """A frame whose capture began a moment ago, if there is one."""
-        latest = self._watch.latest if self._watch else None
-        return latest[1] if latest and time.monotonic() - latest[0] < FRESH else None
+    def _keep_capturing(self, wait: _Wait) -> None:
+        due = wait.began + FIRST_CAPTURE
+        while due < wait.began + LAST_CAPTURE and not wait.over.wait(due - time.monotonic()):
+            wait.latest = self.capture(wait.view)
+            self._ocr.submit(_prepare_latest, wait)
+            due = max(wait.latest.at + BETWEEN_CAPTURES, time.monotonic())
 
-    def tree(self, screen: Screen, *, needed: bool) -> list[Element]:
-        """The screen's UI tree if it has come. One that is needed is waited for, if it is quick.
 
-        A dump that failed is no tree. If the phone is gone, the next capture says so.
-        """
-        tree = self._watch.tree if self._watch and self._watch.screen is screen else None
-        if needed and not tree and self._dumping.get(screen.package, 0) < QUICK_TREE:
-            tree = self._dump(screen)
-        if needed and tree:
-            wait([tree], SLOWEST_TREE)
-        return tree.result() if tree and tree.done() and not tree.exception() else []
+def _read_text(wait: _Wait) -> None:
+    """Short lines first, since a button's label is short."""
+    if not wait.over.wait(HEAD_START):
+        page = wait.view.page
+        prepare(wait.view)
+        for box in sorted(page.boxes(), key=lambda box: box.right - box.left):
+            if not wait.over.is_set():
+                page.read(box)
 
-    def _keep(self, watch: _Watch) -> None:
-        """A failure here leaves no recent frame, so the gate captures one and meets it too."""
-        if watch.over.wait(HEAD_START):
-            return
-        self._text.start(watch.screen)
-        # A dump holds up typing, so it is begun only if it should end about when the model does.
-        expected = self._dumping.get(watch.screen.package, 2.0)
-        if expected < min(self._thinking + QUICK_TREE, SLOWEST_TREE):
-            watch.tree = self._dump(watch.screen)
-        prepare(self.view(watch.screen))
-        due = watch.began + FIRST_GLANCE
-        while due < watch.began + LAST_GLANCE and not watch.over.wait(due - time.monotonic()):
-            began, glimpse = time.monotonic(), self._phone.capture()
-            watch.latest = began, glimpse
-            if not watch.over.is_set():
-                prepare(self.view(glimpse))
-            due = max(began + BETWEEN_GLANCES, time.monotonic())
 
-    def _dump(self, screen: Screen) -> Future[list[Element]]:
-        def timed() -> list[Element]:
-            began, tree = time.monotonic(), self._phone.tree()
-            self._dumping[screen.package] = time.monotonic() - began
-            return tree
-
-        self._dumping[screen.package] = math.inf
-        return background(timed)
+def _prepare_latest(wait: _Wait) -> None:
+    if wait.latest and wait.latest.view.page is not wait.view.page and not wait.over.is_set():
+        prepare(wait.latest.view)
