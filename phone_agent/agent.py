@@ -17,6 +17,7 @@ from phone_agent.records import Listener, Mode, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
 if TYPE_CHECKING:
+    from phone_agent.flows.format.flow import Flow
     from phone_agent.planning import Edit, ToolLike
     from phone_agent.planning.schema import Schema
 
@@ -71,11 +72,10 @@ class Agent:
         return self._run(spec, partial(Recorder(Path(save)).record, work))
 
     def replay(
-        self, flow: File, params: Mapping[str, str] | None = None, *, heal: bool = True
+        self, flow: "File | Flow", params: Mapping[str, str] | None = None, *, heal: bool = True
     ) -> Outcome:
         """Run a flow file. Where its recording is lost, the model takes over if `heal` is set."""
-        options = {"flow": str(Path(flow).absolute()), "params": dict(params or {}), "heal": heal}
-        return self._replay(self.settings, options)
+        return self._replay(self.settings, flow, dict(params or {}), heal)
 
     def resume(
         self,
@@ -101,7 +101,7 @@ class Agent:
         given = self.settings.model_dump(exclude_unset=True)
         settings = load_settings(**run.settings_over(given) | changes)
         if started.mode == "flow":
-            return self._replay(settings, options, run)
+            return self._replay(settings, options["flow"], options["params"], options["heal"], run)
         shape, editor = schema or options.get("schema"), edit if options.get("edit") else None
 
         def go_on(session: Session) -> Answer:
@@ -112,15 +112,21 @@ class Agent:
         return self._run(self._spec(settings, started.task, started.mode, options, run), go_on)
 
     def _replay(
-        self, settings: Settings, options: dict[str, Any], resumed: StoredRun | None = None
+        self,
+        settings: Settings,
+        flow: "File | Flow",
+        params: dict[str, str],
+        heal: bool,
+        resumed: StoredRun | None = None,
     ) -> Outcome:
-        from phone_agent.flows.format.flow import load_flow
+        from phone_agent.flows.format.flow import Flow, load_flow
         from phone_agent.flows.runner.runner import prepare, run_flow
 
-        flow, params = load_flow(Path(options["flow"])), options["params"]
+        flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())
+        options = {"flow": str(flow.path), "params": params, "heal": heal}
         prepare(flow, params, Secrets(settings))
         spec = self._spec(settings, flow.title_with(params), "flow", options, resumed)
-        return self._run(spec, partial(run_flow, flow=flow, params=params, heal=options["heal"]))
+        return self._run(spec, partial(run_flow, flow=flow, params=params, heal=heal))
 
     def _spec(
         self,

@@ -21,7 +21,7 @@ _REFERENCE, _STRING = 1, 3
 _SPARSE, _OFFSET_16, _COMPACT = 1, 2, 8
 
 
-class _Chunk:
+class _ResourceChunk:
     """Both of Android's binary formats are trees of these."""
 
     def __init__(self, file: IO[bytes], at: int) -> None:
@@ -32,10 +32,10 @@ class _Chunk:
         self.file.seek(self.at + offset)
         return struct.unpack(f"<{form}", self.file.read(struct.calcsize(f"<{form}")))
 
-    def children(self, kind: int) -> Iterator["_Chunk"]:
+    def children(self, kind: int) -> Iterator["_ResourceChunk"]:
         offset = self.head
         while offset < self.size:
-            child = _Chunk(self.file, self.at + offset)
+            child = _ResourceChunk(self.file, self.at + offset)
             if child.kind == kind:
                 yield child
             offset += max(child.size, 8)
@@ -58,7 +58,7 @@ class _Chunk:
 
 def declared_labels(apk: ZipFile) -> list[Value]:
     """The first icon's label, then the application's."""
-    root = _Chunk(io.BytesIO(apk.read("AndroidManifest.xml")), 0)
+    root = _ResourceChunk(io.BytesIO(apk.read("AndroidManifest.xml")), 0)
     pool, table = next(root.children(_POOL)), next(root.children(_ATTRIBUTE_IDS))
     ids = dict(enumerate(table.unpack(f"{(table.size - table.head) // 4}I", table.head)))
     labels: dict[str, Value] = {}
@@ -80,10 +80,10 @@ def texts(apk: ZipFile, file: IO[bytes], values: list[Value], language: bytes) -
         return found
     info = apk.getinfo("resources.arsc")
     if info.compress_type == ZIP_STORED:
-        name, extra = _Chunk(file, info.header_offset).unpack("HH", 26)
-        table = _Chunk(file, info.header_offset + 30 + name + extra)
+        name, extra = _ResourceChunk(file, info.header_offset).unpack("HH", 26)
+        table = _ResourceChunk(file, info.header_offset + 30 + name + extra)
     else:
-        table = _Chunk(io.BytesIO(apk.read(info)), 0)
+        table = _ResourceChunk(io.BytesIO(apk.read(info)), 0)
     for _ in range(4):  # a resource may stand for another
         ids = {value: None for value in values if isinstance(value, int)}
         values = [value for each in ids for value in _look_up(table, each, language)]
@@ -91,7 +91,7 @@ def texts(apk: ZipFile, file: IO[bytes], values: list[Value], language: bytes) -
     return found
 
 
-def _look_up(table: _Chunk, resource: int, language: bytes) -> Iterator[Value]:
+def _look_up(table: _ResourceChunk, resource: int, language: bytes) -> Iterator[Value]:
     pool, wanted = next(table.children(_POOL)), resource >> 16 & 0xFF
     for package in table.children(_PACKAGE):
         if package.unpack("I", 8)[0] != resource >> 24:
@@ -110,7 +110,7 @@ def _look_up(table: _Chunk, resource: int, language: bytes) -> Iterator[Value]:
                     yield pool.value(*group.unpack("3xBI", start + offset + size))
 
 
-def _entry(group: _Chunk, flags: int, count: int, index: int) -> int | None:
+def _entry(group: _ResourceChunk, flags: int, count: int, index: int) -> int | None:
     if flags & _SPARSE:
         pairs = group.unpack(f"{2 * count}H", group.head)
         offset = dict(zip(pairs[::2], pairs[1::2], strict=True)).get(index)

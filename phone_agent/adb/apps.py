@@ -39,6 +39,13 @@ def original_of(name: str) -> str:
 
 
 class Apps:
+    """The apps on one phone.
+
+    A name is sought among the user's aliases, then package names and the table in
+    devices/apps.toml, then the labels in the APKs, which are slow to read, and last as a word that
+    only one package has.
+    """
+
     def __init__(self, link: Link, settings: Settings) -> None:
         self._link, self._settings = link, settings
         self.labels = Labels(link, settings.home)

@@ -18,6 +18,8 @@ _FLAG_SECURE, _MULTI_LINE = 0x2000, 0x20000
 
 @dataclass(frozen=True)
 class Window:
+    """The window that has the focus."""
+
     package: str = ""
     locked: bool = False
     secure: bool | None = None

@@ -34,6 +34,8 @@ class HelperFailed(Exception):
 
 
 class Helper:
+    """A client of the server on the phone, which it starts and stops."""
+
     def __init__(self, link: Link) -> None:
         self._link = link
 

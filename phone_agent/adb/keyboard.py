@@ -44,7 +44,12 @@ class Keyboard:
         self._has_adb_keyboard: bool | None = None
 
     def type(self, text: str, secret: bool = False, seen: Callable[[], bool] = bool) -> None:
-        """Replace the focused field's text. `seen` says whether the screen shows a change."""
+        """Replace the focused field's text. `seen` says whether the screen shows a change.
+
+        A line break is never sent as the Enter key, which could submit. A secret is pasted only
+        if the field cannot be set, since a keyboard may keep a history of the clipboard. A field
+        that cannot be read back, as in apps that hide their tree, is taken to hold the text.
+        """
         if len(text) > LONGEST_TEXT:
             raise ActionFailed(render("phone#too_long", self._settings.lang, limit=LONGEST_TEXT))
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

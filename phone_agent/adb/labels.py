@@ -25,6 +25,8 @@ _DAMAGE = (BadZipFile, zlib.error, struct.error, LookupError, StopIteration, Val
 
 
 class _Known(Stored):
+    """The file that keeps the labels of one phone's apps."""
+
     labels: dict[str, list[str]] = {}
 
 

@@ -138,7 +138,10 @@ class Link:
         ) from failure
 
     def _mend(self) -> None:
-        """Find the same phone again: as it was, over another link, or on a new wireless port."""
+        """Find the same phone again: as it was, over another link, or on a new wireless port.
+
+        It is known by its serial number, so a run never carries on with another phone.
+        """
         deadline = time.monotonic() + RECONNECT  # for threads that wait their turn too
         with self._mending:
             if not self.patient or self.answers():

@@ -12,6 +12,8 @@ FORMAT = 1
 
 
 class Stored(BaseModel):
+    """A file about a phone, with the version of its format."""
+
     version: int = FORMAT
 
 

@@ -6,6 +6,8 @@ from typing import Protocol
 
 
 class Person(Protocol):
+    """Anything that can answer the three kinds of question."""
+
     def confirm(self, question: str, /) -> bool:
         """True for a yes. No answer is a no."""
 

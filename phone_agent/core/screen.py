@@ -82,6 +82,8 @@ class Element:
 
 @dataclass(frozen=True, eq=False)
 class Screen:
+    """One picture of the phone's screen, with the app that is in front."""
+
     image: Image
     """RGB, full size, secrets masked: what may be sent and stored."""
     package: str = ""

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from phone_agent.flows import is_flow_file
+
 if TYPE_CHECKING:
     from phone_agent.flows.testing.fixture import PhoneFixture
 
-SUFFIXES = (".flow.yaml", ".flow.yml")
 _FIXTURE = pytest.StashKey["PhoneFixture"]()
 
 
@@ -50,7 +51,7 @@ class _Phones:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not file_path.name.lower().endswith(SUFFIXES):
+    if not is_flow_file(file_path.name):
         return None
     from phone_agent.flows.testing.items import FlowFile
 

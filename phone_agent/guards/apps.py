@@ -13,6 +13,8 @@ PERMISSION_DIALOG = ".permissioncontroller"  # it opens on an allowed app's beha
 
 
 class AppRules:
+    """The settings `allow_apps` and `deny_apps`, which hold under `--confirm never` too."""
+
     def __init__(self, settings: Settings, phone: Phone) -> None:
         self._lang, self._phone = settings.lang, phone
         self._rechecked = settings.confirm != "never"

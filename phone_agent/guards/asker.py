@@ -14,7 +14,7 @@ _Answer = TypeVar("_Answer", bound=bool | str | None)
 
 @dataclass
 class Asker:
-    """Asks on a run's behalf: it records each question, and stops the run if it gets no yes."""
+    """Asks on a run's behalf. It records each question, and no answer is a no, which ends it."""
 
     person: Person
     emit: Listener

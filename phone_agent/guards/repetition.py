@@ -26,6 +26,8 @@ NEAR = 40  # on the grid
 
 
 class RepetitionGuard(Guard):
+    """Counts the model's steps that make no progress."""
+
     def __init__(self, lang: str) -> None:
         self._lang = lang
         self._arrivals: deque[tuple[Action, Sketch]] = deque(maxlen=REMEMBERED)

@@ -28,6 +28,8 @@ Reply = CallToolResult | InputRequiredResult
 
 @dataclass
 class _Question:
+    """A form that a job waits for the person to fill in."""
+
     form: ElicitRequestFormParams
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -80,7 +82,7 @@ class Bridge:
     """
 
     def __init__(self) -> None:
-        self.worker = ThreadPoolExecutor(1)
+        self.worker = ThreadPoolExecutor(1, "phone-agent-mcp")
         self._waiting: dict[str, Job] = {}
 
     async def call(self, call: Call, work: Callable[[Job], CallToolResult]) -> Reply:

@@ -18,6 +18,7 @@ from phone_agent.adb.server import Server
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Stop
+from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.flow import load_flow
 from phone_agent.mcp.bridge import Bridge, Call, Job, Reply
 from phone_agent.mcp.client_session import ClientSession
@@ -25,7 +26,9 @@ from phone_agent.mcp.client_session import ClientSession
 IDLE_SECONDS = 120
 
 
-class Tools:
+class McpTools:
+    """Each public method is one tool of the server."""
+
     def __init__(self, settings: Settings) -> None:
         self.client, self.bridge = ClientSession(settings), Bridge()
         self._idle: asyncio.TimerHandle | None = None
@@ -40,12 +43,12 @@ class Tools:
         self, call: Call, path: str, params: dict[str, str] | None = None
     ) -> Reply:
         try:
-            load_flow(Path(path))
+            flow = load_flow(Path(path).absolute())
         except BadInput as error:  # it quotes the file, which may be any file of the user's
-            named = path.endswith(".flow.yaml")
+            named = is_flow_file(path)
             raise ToolError(str(error) if named else f"{path} is not a valid flow.") from None
         return await self._call(
-            call, lambda job: self.client.delegate(job, lambda agent: agent.replay(path, params))
+            call, lambda job: self.client.delegate(job, lambda agent: agent.replay(flow, params))
         )
 
     def list_phones(self) -> list[dict[str, str]]:
@@ -92,14 +95,14 @@ class Tools:
 
 
 def serve(settings: Settings) -> None:
-    tools = Tools(settings)
+    tools = McpTools(settings)
     server: MCPServer[None] = MCPServer(
         "phone-agent",
         instructions=render("mcp#instructions", "en"),
         version=version("phone-agent"),
         log_level="WARNING",
     )
-    for name in (name for name in vars(Tools) if not name.startswith("_")):
+    for name in (name for name in vars(McpTools) if not name.startswith("_")):
         server.add_tool(
             getattr(tools, name),
             description=render(f"mcp#{name}", "en"),

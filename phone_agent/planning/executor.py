@@ -1,9 +1,11 @@
 """Runs one subtask: through the loop with a fresh history, or as a saved flow."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from phone_agent.core.errors import BadInput, Failed, LimitReached, Status
 from phone_agent.engine.session import Session
+from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.flow import Flow, load_flow
 from phone_agent.flows.runner.runner import run_flow
 from phone_agent.planning.state import Attempt, Plan
@@ -12,16 +14,14 @@ from phone_agent.planning.wording import prompt, quote
 from phone_agent.records import Notice
 from phone_agent.records.plan import SubtaskEnded
 
-FLOW_FILES = ".flow.yaml"
-
 
 def saved_flows(session: Session) -> dict[str, Flow]:
     """The flows that the user offers to the planner, by file name. A broken one is left out."""
     flows: dict[str, Flow] = {}
     for folder in named_folders(session.settings.flow_folders, "flow_folders"):
-        for path in sorted(folder.glob(f"*{FLOW_FILES}")):
+        for path in sorted(path for path in folder.glob("*") if is_flow_file(path.name)):
             try:
-                flows.setdefault(path.name.removesuffix(FLOW_FILES), load_flow(path))
+                flows.setdefault(Path(path.stem).stem, load_flow(path))
             except BadInput as error:
                 session.emit(Notice(text=f"The planner cannot use this flow: {error}"))
     return flows
@@ -30,7 +30,11 @@ def saved_flows(session: Session) -> dict[str, Flow]:
 def execute(
     session: Session, plan: Plan, attempt: Attempt, flows: Mapping[str, Flow]
 ) -> SubtaskEnded:
-    """A subtask's own trouble is its failure. A refusal or the run's limit ends the run."""
+    """A subtask's own trouble is its failure. A refusal or the run's limit ends the run.
+
+    It may use half of what is left of each limit, or a third while two more are waiting. The
+    planner is never asked for a way round a refusal.
+    """
     try:
         with session.budget.share(1 / max(2, len(plan.waiting) + 1)):
             if attempt.subtask.flow:

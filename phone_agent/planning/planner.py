@@ -15,7 +15,7 @@ from phone_agent.planning.answer import account, final_answer, structured_answer
 from phone_agent.planning.executor import execute, saved_flows
 from phone_agent.planning.reflector import reflect, verify
 from phone_agent.planning.repeats import repeated
-from phone_agent.planning.replies import Move, ToolFact
+from phone_agent.planning.replies import PlannerTurn, ToolFact
 from phone_agent.planning.schema import Schema, json_schema
 from phone_agent.planning.state import Plan
 from phone_agent.planning.tools import Toolbox, ToolLike
@@ -88,28 +88,28 @@ class Planner:
             elif plan.waiting:
                 self._start(plan.waiting[0])
             else:
-                self._move()
+                self._take_turn()
         finish, history = session.carry_out(session.task, session.earlier)
         if self.schema is None:
             return Answer.of(finish)
         return structured_answer(session, finish, history, self.schema)
 
-    def _move(self) -> None:
+    def _take_turn(self) -> None:
         """One turn of the planner: one tool, or the next subtasks, or the end."""
         session, plan = self.session, self.plan
-        move = self._ask()
-        if findings := plan.news(self._sourced(move.findings)):
+        turn = self._ask()
+        if findings := plan.news(self._sourced(turn.findings)):
             session.emit(Learned(findings=findings))
         # The planner's word alone does not make a success: something must have worked.
-        met = move.end == "met" and plan.has_results
-        if move.tool:
-            session.emit(self.toolbox.use(move.tool.name, move.tool.arguments, plan.lookups))
-        elif move.subtasks or not (met or move.end == "impossible" or plan.attempts):
-            self._adopt([Subtask(**dict(proposal)) for proposal in move.subtasks], move.reason)
+        met = turn.end == "met" and plan.has_results
+        if turn.tool:
+            session.emit(self.toolbox.use(turn.tool.name, turn.tool.arguments, plan.lookups))
+        elif turn.subtasks or not (met or turn.end == "impossible" or plan.attempts):
+            self._adopt([Subtask(**dict(proposal)) for proposal in turn.subtasks], turn.reason)
         else:
-            session.emit(Concluded(verdict="met" if met else "impossible", reason=move.reason))
+            session.emit(Concluded(verdict="met" if met else "impossible", reason=turn.reason))
 
-    def _ask(self) -> Move:
+    def _ask(self) -> PlannerTurn:
         session, plan, apps = self.session, self.plan, self.session.phone.apps
         screen = session.look().screen
         notes = list(session.recall(plan.goal, None))
@@ -127,7 +127,7 @@ class Planner:
             tools=self.toolbox.tools.values(),
             flows=self.flows,
         )
-        return session.models.ask_for("plan", question, Move, screen.image)
+        return session.models.ask_for("plan", question, PlannerTurn, screen.image)
 
     def _sourced(self, facts: list[ToolFact]) -> Iterator[tuple[ToolFact, str, None]]:
         """A fact with no successful lookup behind it is the model's own idea, and is dropped."""

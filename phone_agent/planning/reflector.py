@@ -3,7 +3,7 @@
 from typing import Any
 
 from phone_agent.engine.session import Session
-from phone_agent.planning.replies import PLAN_LENGTH, Check, Reflection
+from phone_agent.planning.replies import PLAN_LENGTH, GoalCheck, Reflection
 from phone_agent.planning.state import FAILURES_PER_APPROACH, Attempt, Plan
 from phone_agent.planning.wording import prompt
 from phone_agent.records.plan import Concluded, Reflected, Subtask
@@ -43,7 +43,7 @@ def reflect(
 
 def verify(session: Session, plan: Plan) -> Concluded:
     question = prompt("verify", session.settings.lang, plan)
-    check = session.models.ask_for("check", question, Check, session.look().screen.image)
+    check = session.models.ask_for("check", question, GoalCheck, session.look().screen.image)
     return Concluded(verdict="verified" if check.met else "doubted", reason=check.reason)
 
 

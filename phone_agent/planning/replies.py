@@ -1,4 +1,4 @@
-"""What the general model answers. The prompts explain the fields, so they have no docstrings."""
+"""What the general model answers. The prompts explain the fields."""
 
 from typing import Annotated, Literal
 
@@ -18,8 +18,14 @@ PLAN_LENGTH = 3
 Text = Annotated[str, Field(min_length=1)]
 
 
-class Reply(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+class PlanningReply(BaseModel):
+    """A reply, read leniently: a null is an absent key, and a number may stand for text."""
+
+    model_config = ConfigDict(
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        json_schema_extra=lambda schema: schema.pop("description"),  # docstrings are not prompts
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -29,7 +35,9 @@ class Reply(BaseModel):
         return reply
 
 
-class Proposal(Reply):
+class Proposal(PlanningReply):
+    """A subtask as the model proposes it."""
+
     task: Text
     app: str = ""
     success: Text
@@ -37,7 +45,9 @@ class Proposal(Reply):
     params: dict[str, str] = {}
 
 
-class Fact(Reply):
+class StatedFact(PlanningReply):
+    """Something that the model says that it has learned."""
+
     text: Text
     confidence: Confidence = "medium"
 
@@ -49,21 +59,29 @@ class Fact(Reply):
         return value.lower() if isinstance(value, str) else value
 
 
-class ScreenFact(Fact):
+class ScreenFact(StatedFact):
+    """A fact from a subtask's screens."""
+
     step: int | None = None
 
 
-class ToolFact(Fact):
+class ToolFact(StatedFact):
+    """A fact from a tool's output."""
+
     lookup: int | None = None
     url: str = ""
 
 
-class ToolCall(Reply):
+class ToolCall(PlanningReply):
+    """The use of a tool that the planner asks for."""
+
     name: Text
     arguments: dict[str, JsonValue] = {}
 
 
-class Move(Reply):
+class PlannerTurn(PlanningReply):
+    """The planner's turn: a tool to use, the next subtasks, or the end."""
+
     reason: str = ""
     findings: list[ToolFact] = []
     tool: ToolCall | None = None
@@ -72,14 +90,16 @@ class Move(Reply):
     end: Literal["met", "impossible"] | None = None
 
     @model_validator(mode="after")
-    def _is_a_move(self) -> "Move":
+    def _is_a_turn(self) -> "PlannerTurn":
         """Any stray object would otherwise read as "this task is simple"."""
         if not self.model_fields_set & {"tool", "subtasks", "end"}:
             raise ValueError("tool | subtasks | end")
         return self
 
 
-class Reflection(Reply):
+class Reflection(PlanningReply):
+    """The judgement of one subtask, and of how near the goal is."""
+
     reason: str = ""
     worked: bool
     findings: list[ScreenFact] = []
@@ -89,11 +109,15 @@ class Reflection(Reply):
     replan: bool = False
 
 
-class Check(Reply):
+class GoalCheck(PlanningReply):
+    """Whether the whole goal is met."""
+
     reason: str = ""
     met: bool
 
 
-class Report(Reply):
+class Report(PlanningReply):
+    """The answer for the user."""
+
     answer: Text
     not_done: list[str] = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from phone_agent.planning.replies import Fact
+from phone_agent.planning.replies import StatedFact
 from phone_agent.records import Record, Started, Thinking
 from phone_agent.records.plan import (
     Concluded,
@@ -23,6 +23,8 @@ FAILURES_PER_APPROACH = 2
 
 @dataclass
 class Attempt:
+    """One try at a subtask, with its records and its judgement."""
+
     subtask: Subtask
     records: list[Record] = field(default_factory=list)
     ended: SubtaskEnded | None = None
@@ -37,7 +39,7 @@ class Attempt:
 
 @dataclass
 class Plan:
-    """A listener."""
+    """The state of a planned run. It is a listener, and changes with each record."""
 
     goal: str
     simple: bool = False
@@ -118,7 +120,7 @@ class Plan:
         pairs = enumerate(subtasks, self.numbered + 1)
         return [subtask.model_copy(update={"number": number}) for number, subtask in pairs]
 
-    def news(self, facts: Iterable[tuple[Fact, str, int | None]]) -> list[Finding]:
+    def news(self, facts: Iterable[tuple[StatedFact, str, int | None]]) -> list[Finding]:
         """Findings for those of the facts, each with its origin and step, that are not known."""
         known = {(finding.text.casefold(), finding.origin) for finding in self.findings}
         new: list[Finding] = []

@@ -36,6 +36,8 @@ class Started(Stamped):
 
 
 class Looked(Stamped):
+    """A look at the screen. Every picture that is sent to a model has one."""
+
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     kind: Literal["looked"] = "looked"
@@ -59,6 +61,8 @@ class Looked(Stamped):
 
 
 class Recalled(Stamped):
+    """The notes from memory that the decider now gets."""
+
     kind: Literal["recalled"] = "recalled"
     notes: list[str]
 
@@ -82,12 +86,16 @@ class Called(Stamped):
 
 
 class Decided(Stamped):
+    """The next action, before any guard has seen it."""
+
     kind: Literal["decided"] = "decided"
     step: int
     decision: Decision
 
 
 class Asked(Stamped):
+    """A question to the person, with the answer and how long it took."""
+
     kind: Literal["asked"] = "asked"
     form: Literal["confirm", "take_over", "choose"]
     question: str
@@ -104,6 +112,8 @@ class Intent(Stamped):
 
 
 class Result(Stamped):
+    """What came of an action. `ok` is None if it may or may not have landed."""
+
     kind: Literal["result"] = "result"
     step: int
     ok: bool | None
@@ -112,6 +122,8 @@ class Result(Stamped):
 
 
 class FlowStep(Stamped):
+    """A step of a flow has started or ended."""
+
     kind: Literal["flow_step"] = "flow_step"
     label: str
     state: Literal["started", "passed", "skipped", "failed"]
@@ -128,6 +140,8 @@ class Notice(Stamped):
 
 
 class Ended(Stamped):
+    """Closes a run, with its outcome."""
+
     kind: Literal["ended"] = "ended"
     outcome: Outcome
 

@@ -13,6 +13,8 @@ Confidence = Literal["high", "medium", "low"]
 
 
 class Subtask(BaseModel):
+    """One part of a goal, which the acting model or a saved flow does."""
+
     task: str
     app: str = ""
     success: str = ""
@@ -28,6 +30,8 @@ class Subtask(BaseModel):
 
 
 class Finding(BaseModel):
+    """A fact that the run has learned, which the answer can cite."""
+
     number: int
     text: str
     confidence: Confidence
@@ -45,6 +49,8 @@ class Planned(Stamped):
 
 
 class SubtaskStarted(Stamped):
+    """A subtask begins. The records up to its end are its own."""
+
     kind: Literal["subtask_started"] = "subtask_started"
     subtask: Subtask
 
@@ -58,6 +64,8 @@ class SubtaskEnded(Stamped):
 
 
 class Reflected(Stamped):
+    """The judgement of a subtask, from its steps and its last screen."""
+
     kind: Literal["reflected"] = "reflected"
     subtask: Subtask
     worked: bool
@@ -71,6 +79,8 @@ class Reflected(Stamped):
 
 
 class RepeatRefused(Stamped):
+    """A subtask was not run, because it repeats the one with the number `repeats`."""
+
     kind: Literal["repeat_refused"] = "repeat_refused"
     subtask: Subtask
     repeats: int
@@ -78,6 +88,8 @@ class RepeatRefused(Stamped):
 
 
 class ToolUsed(Stamped):
+    """The planner used a tool, and got this."""
+
     kind: Literal["tool_used"] = "tool_used"
     tool: str
     arguments: dict[str, JsonValue]

@@ -12,7 +12,7 @@ ACTIONS_KEPT = 8
 
 
 class Tally:
-    """A listener. Given a stored run's records, it goes on counting from there."""
+    """A listener that counts steps, time and cost, going on from a stored run's records."""
 
     def __init__(self, earlier: Iterable[Record] = ()) -> None:
         self.usage: dict[str, Usage] = defaultdict(Usage)

@@ -20,7 +20,7 @@ FRAME_SIDE = 1200
 
 
 class Journal:
-    """A listener. If it cannot write, it stops the run: no action goes unrecorded."""
+    """The listener that stores a run. If it cannot write, the run stops before its next action."""
 
     def __init__(self, settings: Settings, resumed: StoredRun | None = None) -> None:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"

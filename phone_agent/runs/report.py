@@ -17,7 +17,7 @@ from phone_agent.runs.store import StoredRun
 
 
 @dataclass
-class Page:
+class ReportPage:
     """One frame, and all that happened while it was the newest."""
 
     look: Looked
@@ -58,14 +58,14 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     return out
 
 
-def _pages(run: StoredRun) -> list[Page]:
-    pages: list[Page] = []
+def _pages(run: StoredRun) -> list[ReportPage]:
+    pages: list[ReportPage] = []
     early: list[Record] = []
     for record in run.records:
         if isinstance(record, Looked):
             if pages and not (pages[-1].decided or pages[-1].calls):
                 early = pages.pop().events  # a wait for a screen: only its end is shown
-            pages.append(Page(record, _picture(run.folder, record.frame), events=early))
+            pages.append(ReportPage(record, _picture(run.folder, record.frame), events=early))
             early = []
         elif pages:
             _add(pages, record)
@@ -74,11 +74,11 @@ def _pages(run: StoredRun) -> list[Page]:
     return pages
 
 
-def _add(pages: list[Page], record: Record) -> None:
+def _add(pages: list[ReportPage], record: Record) -> None:
     page = pages[-1]
     match record:
         case Decided() if page.decided:  # a second action on the same look
-            pages.append(Page(page.look, page.picture, record))
+            pages.append(ReportPage(page.look, page.picture, record))
         case Decided():
             page.decided = record
         case Intent():

@@ -35,11 +35,15 @@ _RECORD: TypeAdapter[Record] = TypeAdapter(Record)
 
 
 class _Versioned(BaseModel):
+    """Only a journal line's format, which is read before the rest."""
+
     format: int = FORMAT
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A run's folder: its journal, its frames and its lock."""
+
     folder: Path
 
     @property

@@ -4,10 +4,10 @@ import asyncio
 
 import numpy as np
 import pytest
+from phone_agent.actions.handler import ActionHandler, do
 
 from phone_agent import AgentConfig, PhoneAgent
 from phone_agent.actions import Finish, Tap
-from phone_agent.actions.handler import ActionHandler, do
 from phone_agent.compat.person import person_of
 from phone_agent.model import ModelConfig
 

@@ -72,9 +72,10 @@ def test_verify_checks_a_do_step_whatever_the_flow_is_called(rig, tmp_path, name
 
 
 def test_each_picture_that_the_planner_sends_is_in_the_journal(rig, home):
-    judged = {"worked": True, "reason": "It is open", "goal_met": True}
+    judged = {"worked": True, "progress": 100, "goal_met": True}
     checked, answer = {"met": True, "reason": "It is open"}, {"answer": "Open."}
-    rig.model([{"subtasks": [{"task": "Open it"}]}, OPEN, DONE, judged, checked, answer])
+    plan = {"subtasks": [{"task": "Open it", "success": "It is open"}]}
+    rig.model([plan, OPEN, DONE, judged, checked, answer])
     assert rig.agent(plan=True, verify=True).execute("Open the settings").ok
     run = find_run(home)
     events = [one for one in run.records if one.kind in ("looked", "called")]
@@ -132,13 +133,18 @@ def test_ctrl_c_does_not_wait_for_a_worker_that_the_phone_keeps_waiting(rig, tmp
                 answer.wait(60)
 
     rig.phone.commands = Commands()
-    rig.model([Slow(DONE, 5)])
+
+    def interrupt(request):
+        dumping.wait(60)
+        process.send_signal(signal.SIGINT)
+        return Slow(DONE, 1)
+
+    rig.model(interrupt)
     path = flow(tmp_path, "steps:\n  - do: Wait\n")  # in a flow, a dump may take 20 s
     process = subprocess.Popen([sys.executable, "-m", "phone_agent", "replay", path])
     try:
         assert dumping.wait(60)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(9) == 130
+        assert process.wait(15) == 130
     finally:
         answer.set()
         process.kill()

@@ -17,7 +17,7 @@ import pytest
 from phone_agent.config.settings import load_settings
 from phone_agent.planning.tools import Toolbox
 from phone_agent.planning.tools.builtin import builtin_tools
-from phone_agent.planning.tools.web import Pages, Search, is_public
+from phone_agent.planning.tools.web import PageReader, Search, is_public
 
 OPEN, CLOSED = ip_address("127.0.0.1"), ip_address("127.0.0.2")
 STORY = "The Aria headset plays for thirty hours on one charge, and it folds flat. 续航三十小时。"
@@ -109,7 +109,7 @@ def resolve(name):
 
 
 def read(url, resolve=resolve, **more):
-    pages = Pages(lambda address: address == OPEN, resolve, **more)
+    pages = PageReader(lambda address: address == OPEN, resolve, **more)
     return Toolbox([pages.read_page], "en").use("read_page", {"url": url})
 
 

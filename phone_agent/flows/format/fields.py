@@ -58,6 +58,8 @@ def suggest(word: str, valid: Iterable[str]) -> str:
 
 
 class UnknownKey(ValueError):
+    """A key that the format does not have. The message names the nearest that it does."""
+
     def __init__(self, key: str, valid: Iterable[str], what: str = "key") -> None:
         super().__init__(f"unknown {what} `{key}`. {suggest(key, valid)}")
         self.key = key

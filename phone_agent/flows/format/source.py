@@ -25,6 +25,8 @@ Location = tuple[str | int, ...]
 
 
 class Source:
+    """One flow file's text, which can say on which line each part stands."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._text = _ODD_SPACES.sub(_as_spaces, read_text(path, LARGEST_FLOW))

@@ -29,6 +29,8 @@ from phone_agent.flows.format.source import as_key
 
 
 class Target(Part):
+    """Something to find on the screen."""
+
     short = "text"
     text: Text | None = None
     """Text on the screen, or a control's description."""
@@ -55,11 +57,15 @@ class Target(Part):
 
 
 class FarTarget(Target):
+    """A target that may have to be scrolled to."""
+
     direction: Direction = "down"
     """Where the target lies."""
 
 
 class Condition(Part):
+    """What the screen must show, or not show, for a step to run."""
+
     short = "see"
     see: Target | None = None
     not_see: Target | None = None
@@ -72,6 +78,8 @@ class Condition(Part):
 
 
 class Inclusion(Part):
+    """Another flow file, with the values to run it with."""
+
     short = "file"
     file: Written
     """Relative to this flow."""
@@ -79,6 +87,8 @@ class Inclusion(Part):
 
 
 class BaseStep(Part):
+    """The options that every step has. A step's own key is its last field."""
+
     optional: bool = False
     """Go on if this step fails."""
     timeout: Timeout | None = None
@@ -112,61 +122,85 @@ class BaseStep(Part):
 
 
 class DoStep(BaseStep):
+    """A step that a model does, or its recording."""
+
     do: Text
     """A task for the model. It is recorded on the first run and replayed after."""
 
 
 class CheckStep(BaseStep):
+    """A step that has a model judge the screen."""
+
     check: Text
     """A statement that the model judges on the screenshot."""
 
 
 class ReadStep(BaseStep):
+    """A step that has a model read values from the screen."""
+
     read: dict[Name, Text] = Field(min_length=1)
     """Names, and what the model should read from the screen for each."""
 
 
 class TapStep(BaseStep):
+    """A step that taps a target."""
+
     tap: Target
     """Wait for this and tap it."""
 
 
 class LongPressStep(BaseStep):
+    """A step that holds a target."""
+
     long_press: Target
     """Wait for this and hold it."""
 
 
 class SeeStep(BaseStep):
+    """A step that expects a target."""
+
     see: Target
     """Wait until this is on the screen."""
 
 
 class NotSeeStep(BaseStep):
+    """A step that expects a target to be absent."""
+
     not_see: Target
     """Wait until this is not on the screen."""
 
 
 class ScrollUntilStep(BaseStep):
+    """A step that scrolls to a target."""
+
     scroll_until: FarTarget
     """Scroll until this is on the screen."""
 
 
 class TypeStep(BaseStep):
+    """A step that types."""
+
     type: AnyText
     """Replace the text of the focused field."""
 
 
 class PressStep(BaseStep):
+    """A step that presses a key."""
+
     press: KeyName
     """Press a key."""
 
 
 class SwipeStep(BaseStep):
+    """A step that swipes."""
+
     swipe: Direction
     """Move a finger this way across the screen."""
 
 
 class HideKeyboardStep(BaseStep):
+    """A step that closes the keyboard."""
+
     hide_keyboard: Annotated[
         None,
         BeforeValidator(
@@ -178,26 +212,36 @@ class HideKeyboardStep(BaseStep):
 
 
 class LaunchStep(BaseStep):
+    """A step that opens an app."""
+
     launch: Text | None = None
     """Open an app, by its name or package."""
 
 
 class StopStep(BaseStep):
+    """A step that stops an app."""
+
     stop: Text | None = None
     """Force an app to stop."""
 
 
 class ClearStateStep(BaseStep):
+    """A step that deletes an app's data."""
+
     clear_state: Text | None = None
     """Delete all of an app's data."""
 
 
 class InstallStep(BaseStep):
+    """A step that installs an app."""
+
     install: Text
     """Install an APK file, relative to this flow."""
 
 
 class Permissions(BaseModel):
+    """An app, and which of its permissions to allow or deny."""
+
     model_config = ConfigDict(frozen=True, extra="allow")
     __pydantic_extra__: dict[str, Allowed]
     app: Text | None = None
@@ -210,16 +254,22 @@ class Permissions(BaseModel):
 
 
 class PermissionsStep(BaseStep):
+    """A step that sets an app's permissions."""
+
     permissions: Permissions
     """Allow or deny an app's permissions: `camera: allow`, `all: deny`."""
 
 
 class OpenLinkStep(BaseStep):
+    """A step that opens a link."""
+
     open_link: Text
     """Open a URL or a deep link."""
 
 
 class IncludeStep(BaseStep):
+    """A step that runs another flow."""
+
     include: Inclusion
     """Run the steps of another file."""
 

@@ -12,8 +12,11 @@ _NEVER_TWICE = (
 )
 
 
-class Progress:
-    """A step is known by its label: its number, such as `3.2.` inside an include, and its text."""
+class EarlierSteps:
+    """What a flow's steps had come to when its run was cut off.
+
+    A step is known by its label: its number, such as `3.2.` inside an include, and its text.
+    """
 
     def __init__(self, earlier: Sequence[Record]) -> None:
         self._over: dict[str, FlowStep] = {}

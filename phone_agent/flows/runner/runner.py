@@ -21,7 +21,7 @@ from phone_agent.flows.format.flow import (
     texts,
 )
 from phone_agent.flows.format.steps import Step
-from phone_agent.flows.runner.resume import Progress, was_done
+from phone_agent.flows.runner.resume import EarlierSteps, was_done
 from phone_agent.flows.runner.step_executor import SWIPES, StepExecutor
 from phone_agent.guards.secrets import Secrets
 from phone_agent.records import FlowStep, Notice, Record
@@ -117,6 +117,8 @@ class Scope:
 
 
 class Runner:
+    """Runs the steps of a flow on an open session, and passes over those done before a resume."""
+
     def __init__(
         self,
         session: Session,
@@ -127,7 +129,7 @@ class Runner:
     ) -> None:
         self.session, self.heal, self.resumable = session, heal, resumable
         self.message = ""
-        self._earlier = Progress(earlier)
+        self._earlier = EarlierSteps(earlier)
         self._mends: list[Callable[[], None]] = []
 
     def keep_mends(self) -> None:

@@ -10,7 +10,7 @@ from phone_agent import actions
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
 from phone_agent.core.protocols import Decision
-from phone_agent.core.screen import HOME, Screen
+from phone_agent.core.screen import HOME
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Condition, FarTarget, Target
 from phone_agent.flows.reading import read_values
@@ -41,7 +41,7 @@ class ClaimCheck(BaseModel):
 
 
 class StepExecutor:
-    """Serves one step: `timeout` is how long each of its waits may be."""
+    """Does one step of a flow on the phone. `timeout` is how long each of its waits may be."""
 
     def __init__(self, session: Session, task: str, grants: Sequence[str], timeout: float) -> None:
         self.session, self.timeout = session, timeout

@@ -21,6 +21,8 @@ _ACTIVE_MARKS = {
 
 
 class FlowFile(pytest.File):
+    """A flow file as pytest collects it. It holds one test."""
+
     def collect(self) -> Iterator["FlowTest"]:
         here = self.config.invocation_params.dir
         try:
@@ -35,6 +37,8 @@ class FlowFile(pytest.File):
 
 
 class FlowTest(pytest.Item):
+    """The test that runs one flow. The flow's tags are its marks."""
+
     def __init__(self, *, flow: Flow, params: dict[str, str], **more: Any) -> None:
         super().__init__(**more)
         self.flow, self.params = flow, params

@@ -10,9 +10,9 @@ import pytest
 from phone_agent.adb.phone import Phone
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Status
+from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.fields import suggest
 from phone_agent.flows.format.flow import Flow, load_flow
-from phone_agent.flows.plugin import SUFFIXES
 from phone_agent.flows.runner.runner import prepare
 from phone_agent.flows.testing.items import own_params, phone_flags
 from phone_agent.guards.secrets import Secrets
@@ -133,7 +133,7 @@ def _files(path: Path) -> list[Path]:
     for folder, folders, names in os.walk(path):
         folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
         shown = (name for name in names if name[0] != ".")
-        found += [Path(folder, name) for name in shown if name.lower().endswith(SUFFIXES)]
+        found += [Path(folder, name) for name in shown if is_flow_file(name)]
     if not found:
         raise BadInput(f"{path} holds no *.flow.yaml file.")
     return sorted(found)

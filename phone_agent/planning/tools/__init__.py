@@ -60,6 +60,8 @@ ToolLike = Tool | Callable[..., object]
 
 
 class Toolbox:
+    """The planner's tools. A repeated lookup is answered from the run's earlier records."""
+
     def __init__(
         self, tools: Iterable[ToolLike], lang: str, scrub: Callable[[str], str] = str
     ) -> None:

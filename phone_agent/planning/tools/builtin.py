@@ -8,7 +8,7 @@ from phone_agent.core.errors import BadInput
 from phone_agent.planning.tools import Tool
 from phone_agent.planning.tools.calculator import calculate
 from phone_agent.planning.tools.files import Files, named_folders
-from phone_agent.planning.tools.web import TAVILY, Pages, Search
+from phone_agent.planning.tools.web import TAVILY, PageReader, Search
 
 
 def builtin_tools(settings: Settings) -> list[Tool]:
@@ -22,7 +22,7 @@ def builtin_tools(settings: Settings) -> list[Tool]:
     elif settings.tavily_api_key:
         functions.append(Search(TAVILY, settings.tavily_api_key.get_secret_value()).search_web)
     if settings.read_web:
-        functions.append(Pages().read_page)
+        functions.append(PageReader().read_page)
 
     def describe(name: str) -> str:
         return render(f"planning/tools#{name}", settings.lang, folders=folders)

@@ -19,6 +19,8 @@ def named_folders(names: Iterable[str], setting: str) -> list[Path]:
 
 
 class Files:
+    """The `read_file` tool, over the folders that it may read."""
+
     def __init__(self, folders: list[Path]) -> None:
         self.folders = folders
 

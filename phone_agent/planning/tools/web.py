@@ -43,7 +43,9 @@ def look_up(host: str) -> list[Address]:
 
 
 @dataclass
-class Pages:
+class PageReader:
+    """The `read_page` tool. It reaches public addresses only, through every redirect."""
+
     allowed: Callable[[Address], bool] = is_public
     resolve: Callable[[str], list[Address]] = look_up
     seconds: float = SECONDS
@@ -85,12 +87,16 @@ class Pages:
 
 
 class _Hit(BaseModel):
+    """One result of a search."""
+
     url: str = ""
     title: str | None = None
     content: str | None = None
 
 
 class _Hits(BaseModel):
+    """A search service's reply."""
+
     results: list[_Hit]
 
 
