@@ -15,6 +15,7 @@ from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
 from phone_agent.engine.spec import RunSpec
+from phone_agent.guards.apps import AppRules
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.gate import ConsentGate
@@ -95,7 +96,8 @@ class Session:
             patience = TREE_FOR_TARGETS if self.mode in ("flow", "client") else TREE_FOR_THE_GATE
             self.reader = ScreenReader(partial(self.phone.screens.try_tree, patience))
             prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
-            self._gate = ConsentGate(settings, self.phone, prefetcher, self.ask)
+            gate = ConsentGate(settings, self.phone, prefetcher, self.ask)
+            self._guards = AppRules(settings, self.phone), gate
             self.models = Models(
                 settings, self.emit, events.before_call, secrets.scrub, spec.system_prompt
             )
@@ -123,7 +125,7 @@ class Session:
 
     def loop(self, task: str, *, history: Iterable[Step] = (), grants: Sequence[str] = ()) -> Loop:
         """A loop on this run's phone, behind every guard."""
-        guards: list[Guard] = [RepetitionGuard(self.settings.lang), self._gate]
+        guards: list[Guard] = [RepetitionGuard(self.settings.lang), *self._guards]
         is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal
         if self.settings.verify and not is_subtask:
             guards.append(Verify(self.models, self.settings.lang))

@@ -6,13 +6,14 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, BadInput
-from phone_agent.core.screen import Screen
+from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.assessment import is_input
+from phone_agent.perception.observation import Observation
 
 PERMISSION_DIALOG = ".permissioncontroller"  # it opens on an allowed app's behalf
 
 
-class AppRules:
+class AppRules(Guard):
     """The settings `allow_apps` and `deny_apps`, which hold under `--confirm never` too."""
 
     def __init__(self, settings: Settings, phone: Phone) -> None:
@@ -21,7 +22,7 @@ class AppRules:
         self._allowed = {self._package(name, "allow_apps") for name in settings.allow_apps}
         self._denied = {self._package(name, "deny_apps") for name in settings.deny_apps}
 
-    def check(self, screen: Screen, action: Action) -> None:
+    def check(self, seen: Observation, action: Action) -> None:
         """Back, Home and launching an allowed app always work, so there is a way out."""
         if not (self._allowed or self._denied):
             return
@@ -29,7 +30,7 @@ class AppRules:
             name, find = action.app, self._phone.package_of
             self._require(name, find(name) or find(original_of(name)) or name)
         elif is_input(action):
-            self._require(screen.app, screen.package)
+            self._require(seen.screen.app, seen.screen.package)
             if not self._rechecked:  # another app may have come to the front since
                 self._require("", self._phone.screens.window().package)
 

@@ -21,7 +21,6 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed
-from phone_agent.guards.apps import AppRules
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
@@ -49,7 +48,6 @@ class ConsentGate(Guard):
         self, settings: Settings, phone: Phone, prefetcher: Prefetcher, ask: Asker
     ) -> None:
         self._settings, self._phone, self._prefetcher, self._ask = settings, phone, prefetcher, ask
-        self._apps = AppRules(settings, phone)
         self._code = CodeEntry()
         self._held_back: Point | None = None
         """Where a harmless touch was just held back because its target had changed."""
@@ -61,7 +59,6 @@ class ConsentGate(Guard):
     def check(self, seen: Observation, action: Action) -> None:
         settings = self._settings
         self._prefetcher.stop()
-        self._apps.check(seen.screen, action)
         if not (is_input(action) or isinstance(action, Wait | Note)):
             self._code, self._held_back = CodeEntry(), None
         if settings.confirm == "never" or not isinstance(action, PhoneAction):
