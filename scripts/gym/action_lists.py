@@ -51,7 +51,7 @@ class ActionList(_Strict):
     clock: datetime
     actions: list[Action]
     answers: list[str] = []
-    """For a question: its answer as the screen writes it. A stand-in reads no other text."""
+    """What the task reads from a screen, as it is written there. The stand-in reads no more."""
     other_values: dict[str, Any] = {}
     """Other values for those of the task's parameters that are typed."""
     changes: dict[Literal["row added", "already set"], list[Edit]] = {}

@@ -71,7 +71,7 @@ async def attempt(
     else:
         if code and not phone.commands:
             raise Unavailable(f"{name} is not scored: the command never used the phone.\n{errors}")
-        message = re.split(r"^Result:", output, flags=re.M)[-1].strip()[-2000:]
+        message = re.split(r"^Result:", output, flags=re.M)[-1].strip()[-2000:] or errors
         claimed = code == 0 and not message.startswith(NO_CLAIM)
         told = {"steps": sum(map(_is_action, phone.commands))}
     faults = await episode.faults(message)
@@ -95,7 +95,7 @@ async def _run(command: Sequence[str], env: dict[str, str], limit: float) -> tup
         with suppress(ProcessLookupError):
             process.kill()
     output, errors = (stream.decode(errors="replace") for stream in streams)
-    return await process.wait(), output, errors[-2000:] or output[-2000:]
+    return await process.wait(), output, (errors or output).strip()[-2000:]
 
 
 def _outcome(output: str) -> Outcome | None:

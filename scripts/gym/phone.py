@@ -32,6 +32,23 @@ _FOCUSED_FIELD = """() => {
         multiline: field.tagName !== "INPUT",
     };
 }"""
+# On Android a list that starts to scroll cancels the press on its row. MobileGym's swipe does not,
+# so a slow one would select the row as a long press does.
+_SWIPE = """async (from, to, ms) => {
+    const upright = Math.abs(to[1] - from[1]) > Math.abs(to[0] - from[0]);
+    const cancel = ({target}) => {
+        for (let box = target; box; box = box.parentElement) {
+            const {touchAction, overflowY} = getComputedStyle(box);
+            if (touchAction === "none") return;
+            if (/auto|scroll/.test(overflowY) && box.scrollHeight > box.clientHeight) {
+                const event = new PointerEvent("pointercancel", {bubbles: true, pointerId: 1});
+                return target.dispatchEvent(event);
+            }
+        }
+    };
+    if (upright) addEventListener("pointermove", cancel, {once: true, capture: true});
+    await __SIM_INPUT__.swipe(from, to, {ms});
+}"""
 
 
 class Tab(Protocol):
@@ -169,7 +186,7 @@ class GymPhone(SimPhone):
     def touch(self, start: Pixel, end: Pixel, seconds: float) -> None:
         start, end, ms = self._in_dp(start), self._in_dp(end), seconds * 1000
         if math.dist(start, end) > TOUCH_SLOP:
-            self._tab.call("(from, to, ms) => __SIM_INPUT__.swipe(from, to, {ms})", start, end, ms)
+            self._tab.call(_SWIPE, start, end, ms)
         elif seconds >= LONG_PRESS:
             self._tab.call("(x, y, ms) => __SIM_INPUT__.longPress(x, y, ms)", *start, ms)
         else:

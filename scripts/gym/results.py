@@ -88,7 +88,9 @@ class Results(BaseModel):
         if as_json:
             return print(self.model_dump_json())
         numbers = (Column(name, justify="right") for name in ("Steps", "Calls", "Time", "Cost"))
-        table = Table(Column("Task", overflow="fold"), "Result", *numbers, box=SIMPLE_HEAD)
+        table = Table(
+            Column("Task", overflow="fold"), "Result", *numbers, box=SIMPLE_HEAD, padding=0
+        )
         for one in sorted(self.attempts, key=lambda one: one.task):
             result = Text(one.result, COLOURS.get(one.result, "red"))
             table.add_row(_name(one), result, *_figures(_total([one])))
@@ -99,10 +101,10 @@ class Results(BaseModel):
         for reason, count in Counter(self.skipped.values()).items():
             out.print(f"{count} skipped: {reason}")
         for name, total in self.totals.items():
-            line = "{passed} of {tasks} passed; {false_successes} false successes, "
-            line += "{false_failures} false failures"
-            figures = "{} steps, {} calls, {}, {}".format(*_figures(total))
-            out.print(f"{name}: {line.format(**total)}; {figures}", style="bold")
+            line = "{passed} of {tasks} passed; false successes {false_successes}, "
+            line += "false failures {false_failures}"
+            figures = "steps {}, calls {}, time {}, cost {}".format(*_figures(total))
+            out.print(f"{name}: {line.format(**total)}; {figures}", style="bold", soft_wrap=True)
         return None
 
 
@@ -127,6 +129,6 @@ def _total(attempts: list[Attempt]) -> dict[str, Any]:
 
 
 def _figures(total: dict[str, Any]) -> list[str]:
-    cost = "cost unknown" if total["cost"] is None else f"${total['cost']:.4f}"
-    calls = "unknown" if total["calls"] is None else str(total["calls"])
+    cost = "?" if total["cost"] is None else f"${total['cost']:.4f}"
+    calls = "?" if total["calls"] is None else str(total["calls"])
     return [str(total["steps"]), calls, f"{total['seconds']:.0f} s", cost]
