@@ -23,7 +23,7 @@ def icon_at(layout: Layout, point: Point) -> Icon | None:
         glyph = _glyph_at(layout, tile.box.centre)
     if glyph is None:
         return None
-    return "bin" if is_bin(glyph) else "cross" if _is_cross(glyph) else None
+    return "bin" if _is_bin(glyph) else "cross" if _is_cross(glyph) else None
 
 
 def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
@@ -36,34 +36,24 @@ def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
     pixels = np.asarray(crop.resize((width, height), Resampling.BICUBIC))
     contrast = np.abs(pixels - layout.colour(layout.around(point, 17, 17))).max(axis=2)
     x, y = (side * ZOOM for side in layout.size(window._replace(right=point[0], bottom=point[1])))
-    middle = contrast[max(0, int(y) - 12 * ZOOM) : int(y) + 12 * ZOOM]
-    ink = contrast > max(
-        20, middle[:, max(0, int(x) - 12 * ZOOM) : int(x) + 12 * ZOOM].max() * 0.45
-    )
+    top, left, side = max(0, int(y) - 12 * ZOOM), max(0, int(x) - 12 * ZOOM), 12 * ZOOM
+    ink = contrast > max(20, contrast[top : int(y) + side, left : int(x) + side].max() * 0.45)
     joined = cv2.dilate(ink.astype(np.uint8), np.ones((3 * ZOOM, 1), np.uint8))
     _, marks, stats, centres = cv2.connectedComponentsWithStats(joined)
-    near = [
-        index
-        for index, (_, _, across, down, _) in enumerate(stats.tolist())
-        if index
-        and 7 * ZOOM <= across <= 40 * ZOOM
+    near = {
+        index: np.hypot(*(centres[index] - (x, y))) - across / 2
+        for index, (_, _, across, down, _) in enumerate(stats.tolist()[1:], 1)
+        if 7 * ZOOM <= across <= 40 * ZOOM  # an icon's size, in dp
         and 11 * ZOOM <= down <= 44 * ZOOM
         and np.abs(centres[index] - (x, y)).max() <= 18 * ZOOM
-    ]
+    }
     if not near:
         return None
-    nearest = min(
-        near, key=lambda index: np.hypot(*(centres[index] - (x, y))) - stats[index, 2] / 2
-    )
-    return trim(ink & (marks == nearest))
+    rows, columns = np.nonzero(glyph := ink & (marks == min(near, key=near.__getitem__)))
+    return np.asarray(glyph[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1])
 
 
-def trim(ink: Glyph) -> Glyph:
-    rows, columns = np.nonzero(ink)
-    return ink[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
-
-
-def is_bin(glyph: Glyph) -> bool:
+def _is_bin(glyph: Glyph) -> bool:
     """A handle, a solid lid, and under it a narrower body with straight sides and a closed foot."""
     height, width = glyph.shape
     if not 0.6 <= width / height <= 1.1:

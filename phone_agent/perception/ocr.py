@@ -127,7 +127,7 @@ def _finish(survey: _Survey) -> _Survey:
 
 def load() -> "_Models":
     """The models, loaded once for the process."""
-    with _loading:
+    with _loading, _explained():
         return _load()
 
 
@@ -135,12 +135,6 @@ def require_opencv() -> None:
     """The quick part of `load`, and the one that fails on a server with no libGL."""
     with _explained():
         import_module("cv2")
-
-
-@cache
-def _load() -> "_Models":
-    with _explained():
-        return _Models()
 
 
 @contextmanager
@@ -187,19 +181,18 @@ class _Models:
         self.finder = _Remembered(self._find, 256)
         self.reader = _Remembered(self._read, 4096)
 
-    def _find(self, image: Image) -> list[tuple[float, ...]]:
+    def _find(self, image: Image) -> list[list[float]]:
         """The left, top, right and bottom of each line, in pixels."""
         import cv2
 
         chance = _run(self._det, image)[0]
         ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
-        boxes: list[tuple[float, ...]] = []
+        boxes = []
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
             if min(width, height) >= 3 and chance[y : y + height, x : x + width].max() > SURE:
                 pad = GROWTH * width * height / (2 * (width + height))
-                xs = np.clip([x - pad, x + width + pad], 0, image.width)
-                ys = np.clip([y - pad, y + height + pad], 0, image.height)
-                boxes.append((float(xs[0]), float(ys[0]), float(xs[1]), float(ys[1])))
+                sides = x - pad, y - pad, x + width + pad, y + height + pad
+                boxes.append(np.clip(sides, 0, image.size * 2).tolist())
         return boxes
 
     def _read(self, image: Image) -> list[tuple[str, float, float]]:
@@ -221,6 +214,9 @@ class _Models:
             if text := "".join(self._letters[index] for index in best[inside]).strip():
                 pieces.append((text, float(start / len(best)), float(end / len(best))))
         return pieces
+
+
+_load = cache(_Models)
 
 
 def _session(task: str) -> Any:

@@ -21,6 +21,7 @@ SHORT_SIDE = 360
 STATUS_BAR = round(geometry.STATUS_BAR * SHORT_SIDE / geometry.SHORT_SIDE)
 TITLE_BAR = round(geometry.TITLE_BAR * SHORT_SIDE / geometry.SHORT_SIDE)
 ALIGNED = 5  # how far apart the edges of two rows of one list may be
+SAME_PAPER = 16  # of 255: the contrast up to which two backgrounds are one
 
 Colour = tuple[int, int, int]
 Pixels = NDArray[np.uint8]
@@ -61,6 +62,9 @@ class Line:
         if not self.words or self.name not in wording.plain(task):
             return False
         return len(self.name) > 5 or wording.mentions(task, self.text.strip(" <>›‹:：+"))
+
+    def stands_on(self, paper: Colour) -> bool:
+        return contrast(self.paper, paper) <= SAME_PAPER
 
     def is_styled_like(self, other: "Line", scale: float = 1) -> bool:
         """Whether it has about that size and colour. A descender makes a box a third taller."""

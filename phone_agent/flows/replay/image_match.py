@@ -28,11 +28,8 @@ def icons(scene: Scene) -> list[PixelBox]:
     """The small shapes that stand free of the text."""
     kernel = np.ones((3, 3), np.uint8)
     edges = brightness(cv2.morphologyEx(scene.pixels, cv2.MORPH_GRADIENT, kernel)) > OUTLINE
-    return [
-        box
-        for box in _patches(edges)
-        if not any(line.box.holds(box.centre) for line in scene.worded)
-    ]
+    text = [line.box for line in scene.worded]
+    return [box for box in _patches(edges) if not any(line.holds(box.centre) for line in text)]
 
 
 def icon_at(scene: Scene, point: Point) -> PixelBox | None:
@@ -52,10 +49,8 @@ def is_still(before: Scene, after: Scene, below: float = 0) -> bool:
     """Whether nothing differs, below that height, but the status bar and a cursor."""
     if before.package != after.package or before.pixels.shape != after.pixels.shape:
         return False
-    then, now = (
-        [line.name for line in scene.lines if line.y > below and line.name]
-        for scene in (before, after)
-    )
+    then = [line.name for line in before.lines if line.y > below and line.name]
+    now = [line.name for line in after.lines if line.y > below and line.name]
     differing = _differing(before, after)[max(0, round(below)) :].astype(np.uint8)
     return then == now and int(cv2.erode(differing, np.ones((1, 4), np.uint8)).sum()) < 4
 
@@ -67,21 +62,19 @@ def is_still_below_banner(before: Scene, after: Scene, row: float = math.inf) ->
 
 def resemblance(one: Scene, other: Scene) -> float:
     """From -1 to 1, for whole screens that have no text to go by."""
-    a, b = (
-        cv2.resize(scene.pixels[STATUS_BAR:], (24, 48), interpolation=cv2.INTER_AREA)
-        for scene in (one, other)
-    )
+    pages = one.pixels[STATUS_BAR:], other.pixels[STATUS_BAR:]
+    a, b = (cv2.resize(page, (24, 48), interpolation=cv2.INTER_AREA) for page in pages)
     if np.abs(a.astype(int) - b).mean() > 20:
         return 0
     return float(cv2.matchTemplate(a, b, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
 @lru_cache(16)
-def look_alikes(scene: Scene, icon: PixelBox, within: Scene, scale: float = 1) -> list[PixelBox]:
+def look_alikes(scene: Scene, icon: PixelBox, within: Scene) -> list[PixelBox]:
     """Every place that looks like the icon. Failing any, those that do but for a badge."""
     for badge in (False, True):
         tries = []
-        for size in _around(scale):
+        for size in _around(scene.scale_to(within)):
             tries.append(found := _matches(_cut(scene, icon, size), within, badge))
             if found and found[0][0] > IDENTICAL:
                 break
@@ -93,9 +86,8 @@ def look_alikes(scene: Scene, icon: PixelBox, within: Scene, scale: float = 1) -
 def mismatch(scenes: Sequence[Scene], box: PixelBox, within: Scene, y: float) -> list[float]:
     """How far each scene's look of the box is, 0 to 255, from the place most like the first's."""
     scene, scale = scenes[0], scenes[0].scale_to(within)
-    middle = box.centre[0]
-    xs = middle * scale, within.width - (scene.width - middle) * scale
-    x = xs[middle > scene.width / 2]
+    x = box.centre[0]  # a control keeps its distance from the nearer edge
+    x = within.width - (scene.width - x) * scale if x > scene.width / 2 else x * scale
     best = [255.0] * len(scenes)
     for size in _around(scale):
         patches = [_cut(each, box, size) for each in scenes]

@@ -12,7 +12,6 @@ from itertools import combinations
 
 from phone_agent.flows.replay import image_match
 from phone_agent.flows.replay.scene import Scene
-from phone_agent.flows.replay.target import SAME_PAPER
 from phone_agent.perception import wording
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, contrast
 
@@ -98,13 +97,9 @@ def missing_lines(scene: Scene, other: Scene) -> list[Line]:
 def _fixed_labels(changed: Sequence[Line], scene: Scene, other: Scene) -> list[Line]:
     """The changed lines but for a list's rows, a banner, and what a shorter screen cuts off."""
     cut_off = other.height / scene.scale_to(other)
-    rest = [
-        line
-        for line in changed
-        if not _is_row(line, changed, scene, other)
-        and not (cut_off < 0.97 * scene.height and line.y > cut_off - 110)
-    ]
-    off_the_paper = [line for line in rest if contrast(line.paper, scene.paper) > SAME_PAPER]
+    lowest = cut_off - 110 if cut_off < 0.97 * scene.height else scene.height  # above its tabs
+    rest = [one for one in changed if one.y <= lowest and not _is_row(one, changed, scene, other)]
+    off_the_paper = [line for line in rest if not line.stands_on(scene.paper)]
     bands = (
         [line for line in off_the_paper if 0 <= line.y - first.y < TALLEST_BANNER]
         for first in off_the_paper
@@ -156,18 +151,10 @@ def _has_exactly(scene: Scene, line: Line, *, numbered: bool) -> bool:
     )
 
 
-def _pairs(one: Scene, other: Scene) -> list[tuple[Line, Line]]:
-    """The lines that stand exactly once on both screens."""
-    return [
-        (line, twins[0])
-        for line in one.worded
-        if len(twins := other.named(line.name)) == len(one.named(line.name)) == 1
-    ]
-
-
 def _colour_differences(expected: Scene, actual: Scene) -> Iterator[str]:
     """The same words in other colours: a dialog has dimmed them, or another tab is chosen."""
-    pairs = _pairs(expected, actual)
+    once = (line for line in expected.worded if len(expected.named(line.name)) == 1)
+    pairs = [(line, twins[0]) for line in once if len(twins := actual.named(line.name)) == 1]
     ratios = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
     if sum(ratio < DARKER for ratio in ratios) > 0.4 * len(pairs):
         yield "something covers the page"
@@ -190,15 +177,8 @@ def _colour_change(one: Line, other: Line) -> int:
 
 def _popup(new: Sequence[Line], actual: Scene, expected: Scene) -> Line | None:
     """Two rows or more of new text, in no list, where the middle of the page had none."""
-    added = [
-        line
-        for line in new
-        if 0.33 < line.y / actual.height < 0.75 and not _is_row(line, new, actual, expected)
-    ]
-    fresh_paper = [
-        line
-        for line in added
-        if all(contrast(line.paper, old.paper) > SAME_PAPER for old in expected.lines)
-    ]
-    spread = max(line.y for line in added) - min(line.y for line in added) if added else 0
-    return added[0] if fresh_paper and spread > 45 else None
+    middle = (line for line in new if 0.33 < line.y / actual.height < 0.75)
+    added = [line for line in middle if not _is_row(line, new, actual, expected)]
+    on_new_paper = any(not any(one.stands_on(old.paper) for old in expected.lines) for one in added)
+    heights = [line.y for line in added]
+    return added[0] if on_new_paper and max(heights) - min(heights) > 45 else None

@@ -92,9 +92,8 @@ class Player:
 
     def resume(self, history: Sequence[Step]) -> bool:
         """Take up a replay that was cut off. A move that may have landed is not made again."""
-        made = [
-            int(step.reply) for step in history if step.reply.isdecimal() and step.ok is not False
-        ]
+        replies = (step.reply for step in history if step.ok is not False)
+        made = [int(reply) for reply in replies if reply.isdecimal()]
         self.position = min(max(made, default=-1) + 1, len(self.route.moves))
         self._steps_seen = len(history)
         has_read = any(move.reads for move in self.route.moves[: self.position])
@@ -219,7 +218,11 @@ class Player:
         return None
 
     def _retry(self, seen: Observation, actual: Scene, waited: float) -> Decision | None:
-        """Again, if it surely did nothing: a launch, or a touch that was dead when recorded."""
+        """The last move again, if it surely did nothing.
+
+        That is a launch that did not bring its app up, or a touch that had to be repeated when it
+        was recorded and has changed nothing now. The wait goes by how quick the phone has been.
+        """
         sent = self._sent
         if not sent or not seen.history[-1].ok:
             return None

@@ -120,9 +120,8 @@ def _detour_before(move: Move, kept: Sequence[Move], task: str) -> int | None:
     if target and any(line.is_named_in(task) for line in target.text):
         return None  # the task asked for it, so it may have done something that does not show
     undone = is_same_page(out.scene, back.scene) and out.action.kind == back.action.kind
-    return (
-        start if isinstance(out.action, Touch | Launch) and (undone or _goes_back(back)) else None
-    )
+    is_detour = isinstance(out.action, Touch | Launch) and (undone or _goes_back(back))
+    return start if is_detour else None
 
 
 def _goes_back(move: Move) -> bool:

@@ -16,7 +16,7 @@ from typing import Annotated, Any
 
 import pydantic
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationError
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
 
 from phone_agent.actions import Action, Finish, Seconds, Upkeep
 from phone_agent.config.files import read_text
@@ -90,13 +90,7 @@ def _one_a_model_can_take(action: Action) -> Action:
     return action
 
 
-class _RecordingPart(BaseModel):
-    """A part of the file. An unknown key in it is an error."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Move(_RecordingPart):
+class Move(BaseModel, extra="forbid"):
     """An action, and the screen that it was taken on."""
 
     action: Annotated[Action, pydantic.AfterValidator(_one_a_model_can_take)]
@@ -109,14 +103,14 @@ class Move(_RecordingPart):
     scene: StoredScene
 
 
-class Day(_RecordingPart):
+class Day(BaseModel, extra="forbid"):
     """A date that is worked out anew at each replay."""
 
     form: str
     days_from_today: int = Field(ge=-7, le=7)
 
 
-class Recording(_RecordingPart):
+class Recording(BaseModel, extra="forbid"):
     """How one `do:` step was done: its moves, and the screen that they ended on."""
 
     version: int

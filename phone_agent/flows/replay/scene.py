@@ -8,7 +8,7 @@ import re
 import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -103,7 +103,7 @@ class Scene:
     def is_in_long_list(self, line: Line) -> bool:
         """Whether its list runs on past the screen, so that other rows may come into view."""
         ys = sorted(row.y for row in self.column(line))
-        if len(ys) < 3 or ys[-1] - ys[0] < 0.35 * self.height:
+        if not ys or ys[-1] - ys[0] < 0.35 * self.height:
             return False
         pitch = statistics.median(below - above for above, below in pairwise(ys))
         return ys[-1] + 1.5 * pitch > self.height - TAB_BAR
@@ -113,6 +113,7 @@ class Scene:
         """The bright lines in front of a dimmed page; none if the page is not dimmed."""
         return dialogs.lines_in_front(self.pixels, self.lines)
 
+    @lru_cache(16)  # noqa: B019  it keeps 16 small scenes alive at most
     def scale_to(self, other: "Scene") -> float:
         """How much larger the same text is drawn there."""
         ratios = [
@@ -125,8 +126,6 @@ class Scene:
 
     def with_values(self, changes: Mapping[str, str]) -> "Scene":
         """What the screen would say with each new value in place of the old one, and vice versa."""
-        if not changes:
-            return self
         lines = (replace(line, text=_changed(line.text, changes)) for line in self.lines)
         return replace(self, lines=tuple(lines))
 

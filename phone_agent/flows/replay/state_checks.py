@@ -10,9 +10,9 @@ from decimal import Decimal
 
 from phone_agent.flows.replay import image_match, page_match
 from phone_agent.flows.replay.scene import Scene
-from phone_agent.flows.replay.target import LEVEL, SAME_PAPER, RecordedTarget
+from phone_agent.flows.replay.target import LEVEL, RecordedTarget
 from phone_agent.perception import amounts, wording
-from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox, contrast
+from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox
 
 _QUANTITY = re.compile(r"(?<![a-z])[x×]\s*\d|\d\s*(items?|pcs|件|份|杯|个)|qty|quantity|数量", re.I)
 CLOSE = 26  # of 255: the most by which two pictures of one control differ
@@ -75,16 +75,13 @@ def ending_differences(
         is_news = all(line in page_match.missing_lines(last, scene) for scene in earlier)
         if is_news and page_match.is_heading(line, last) and not last.is_in_long_list(line):
             yield f"{line.text!r} is not there"
-        for other in fixed:
-            if wording.likeness(line.words, other.words) >= REWORDED and not _is_passing(
-                line, last
-            ):
+        for other in () if _is_passing(line, last) else fixed:
+            if wording.likeness(line.words, other.words) >= REWORDED:
                 yield f"it says {other.text!r}, not {line.text!r}"
     repriced = set(_amounts(last)) - set(_amounts(actual))
     if repriced and not any(map(last.is_in_long_list, last.worded)):
-        yield from (
-            f"it also has {line.text!r}" for line in new if not _is_toast_or_banner(line, actual)
-        )
+        added = (line for line in new if not _is_toast_or_banner(line, actual))
+        yield from (f"it also has {line.text!r}" for line in added)
 
 
 def choice_differences(expected: Scene, actual: Scene) -> Iterator[str]:
@@ -150,7 +147,7 @@ def _is_passing(line: Line, scene: Scene) -> bool:
 
 def _is_toast_or_banner(line: Line, scene: Scene) -> bool:
     """A toast is dark and centred; a banner has a background of its own, high on the page."""
-    if contrast(line.paper, scene.paper) <= SAME_PAPER or line.y < TITLE_BAR or not line.words:
+    if line.stands_on(scene.paper) or line.y < TITLE_BAR or not line.words:
         return False
     is_toast = abs(line.box.centre[0] - scene.width / 2) < 8 and max(line.paper) < 130
     return is_toast or line.y < image_match.BANNERS * scene.height

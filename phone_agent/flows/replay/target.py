@@ -5,7 +5,6 @@ text of its row tells it from them. Its old position decides nothing: at most it
 among things that nothing else tells apart.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +19,7 @@ LONE_ROW = 84  # the height taken for a row that has no others to measure by
 LEVEL = 14  # two things are level if their centres are within this
 BUTTON_MARGIN = 8  # how far beside a label a touch still means it
 LARGEST_ICON = 32  # a wider shape before a row's name is its photo, which may change
-SAME_PAPER = 16  # the contrast up to which two backgrounds are one
+SAME_COLUMN = 8  # how far a control may move sideways
 GREYED_OUT = 60  # the contrast between a button and the same one disabled or dimmed
 UNCHANGED = 0.97  # the resemblance at which a spot with no text near it is touched again
 
@@ -87,13 +86,12 @@ class RecordedTarget:
     @cached_property
     def names(self) -> list[Line]:
         """As many lines of its row as it takes to tell it from its look-alikes."""
-        rivals = [box for box in self._look_alikes if not box.holds(self.box.centre)]
-        row = self._row(rivals)
+        rivals, row = self._rivals, self._row()
         if not rivals:
             return [line for line in row if self._names_its_row(line)][:1]
         names: list[Line] = []
         for line in row:
-            left = [box for box in rivals if self._has_beside(box, line, self.scene, 1)]
+            left = [box for box in rivals if self._has_beside(box, line, self.scene)]
             if not names or len(left) < len(rivals):
                 names.append(line)
                 rivals = left
@@ -101,30 +99,29 @@ class RecordedTarget:
 
     def find(self, actual: Scene) -> Point | None:
         """Where to touch, in the actual scene's pixels; None unless there is one clear answer."""
-        scale = self.scene.scale_to(actual)
         if self._is_blank:
-            return self._beside_name(actual, scale)
-        then = self._in_row(self._look_alikes, self.scene, 1)
-        now = self._in_row(self._look_alikes_in(actual, scale), actual, scale)
-        if len(now) > 1 or len(then) > 1:
-            then, now = self._aligned(then, self.scene, 1), self._aligned(now, actual, scale)
+            return self._beside_name(actual)
+        then, now = self._candidates(self.scene), self._candidates(actual)
+        if len(now) > 1 or len(then) > 1:  # keep those in the target's column
+            then = [box for box in then if self._drift(self.box, box, self.scene) < SAME_COLUMN]
+            now = [box for box in now if self._drift(self.box, box, actual) < SAME_COLUMN]
         if now and len(now) == len(then):  # only their order tells these apart
             order = [box.distance(self.box.centre) for box in then]
             return now[order.index(min(order))].centre
         is_photo = self.icon and self.names and self.icon.right <= self.names[0].box.left
         if is_photo and self.box.width > LARGEST_ICON and not now:
-            return self._beside_name(actual, scale)
+            return self._beside_name(actual)
         return None
 
     @cached_property
-    def _look_alikes(self) -> list[PixelBox]:
-        """The target and its look-alikes on the recorded screen."""
-        return self._look_alikes_in(self.scene, 1)
+    def _rivals(self) -> list[PixelBox]:
+        """The target's look-alikes on the recorded screen, without itself."""
+        return [box for box in self._look_alikes_in(self.scene) if not box.holds(self.box.centre)]
 
-    def _look_alikes_in(self, scene: Scene, scale: float) -> list[PixelBox]:
+    def _look_alikes_in(self, scene: Scene) -> list[PixelBox]:
         """The places in that scene with the same icon or label, in reading order."""
         if self.icon:
-            found = image_match.look_alikes(self.scene, self.icon, scene, scale)
+            found = image_match.look_alikes(self.scene, self.icon, scene)
             return sorted(found, key=lambda box: (round(box.top / LEVEL), box.left))
         if not (label := self.label):
             return []
@@ -142,12 +139,12 @@ class RecordedTarget:
         series = sum(line.words == label.words for line in self.scene.worded) > 1
         return named or series or label.is_named_in(self.task) or bool(self.scene.column(label))
 
-    def _row(self, rivals: Sequence[PixelBox]) -> list[Line]:
+    def _row(self) -> list[Line]:
         """The lines that may name its row, the likeliest first.
 
         A row's name stands level with its controls or above them, but a caption is below its icon.
         """
-        box, (x, y) = self.box, self.box.centre
+        rivals, box, (x, y) = self._rivals, self.box, self.box.centre
         above = [r.centre[1] for r in rivals if r.centre[1] < y - LEVEL]
         below = [r.centre[1] for r in rivals if r.centre[1] > y + LEVEL]
         pitch = min((abs(other - y) for other in above + below), default=LONE_ROW)
@@ -171,7 +168,7 @@ class RecordedTarget:
     def _distance(self, line: Line) -> float:
         """How far a line is from a blank spot. One on the spot's own background is nearer."""
         across, down = line.box.gaps(self.point)[0], abs(line.y - self.point[1])
-        on_one_paper = contrast(line.paper, self.scene.colour_at(self.point)) < SAME_PAPER
+        on_one_paper = line.stands_on(self.scene.colour_at(self.point))
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
     def _is_named(self, line: Line) -> bool:
@@ -189,67 +186,57 @@ class RecordedTarget:
         if self.label and (self._is_named(self.label) or self.scene.column(self.label)):
             return to_its_left and self._is_named(line)
         if self.label:
-            level = abs(line.y - self.label.y) < 2 * LEVEL
-            return to_its_left and (level or self._is_named(line)) and not _peers(line, self.label)
-        if line.y < TITLE_BAR:
-            return False  # the title, which the page is known by already
-        return to_its_left or self._is_named(line) or _is_caption(line, self.box)
+            rise = abs(line.y - self.label.y)
+            is_next_tab = rise < 4 and line.stands_on(self.label.paper)
+            return to_its_left and (rise < 2 * LEVEL or self._is_named(line)) and not is_next_tab
+        names_it = to_its_left or self._is_named(line) or _is_caption(line, self.box)
+        return names_it and line.y >= TITLE_BAR  # the page is known by its title already
 
-    def _in_row(self, boxes: Sequence[PixelBox], scene: Scene, scale: float) -> list[PixelBox]:
-        """Those of the boxes that have all the target's names beside them."""
-        return [
-            box
-            for box in boxes
-            if all(self._has_beside(box, line, scene, scale) for line in self.names)
-        ]
+    def _candidates(self, scene: Scene) -> list[PixelBox]:
+        """The look-alikes in that scene that have all the target's names beside them."""
+        boxes = self._look_alikes_in(scene)
+        return [box for box in boxes if all(self._has_beside(box, n, scene) for n in self.names)]
 
-    def _has_beside(self, box: PixelBox, name: Line, scene: Scene, scale: float) -> bool:
+    def _has_beside(self, box: PixelBox, name: Line, scene: Scene) -> bool:
         """Whether the name stands by that box as it did by the target."""
         rise = self.box.centre[1] - name.y
-        rises = rise * scale, rise * scene.height / self.scene.height
+        rises = rise * self.scene.scale_to(scene), rise * scene.height / self.scene.height
         return any(
             min(abs(box.centre[1] - line.y - rise) for rise in rises) < max(LEVEL, abs(rise) / 4)
-            and self._is_in_place(line, name, box, scene, scale)
+            and self._is_in_place(line, name, box, scene)
             for line in scene.worded
             if line.words == name.words and (line.name == name.name or not self._is_numbered(name))
         )
 
-    def _is_in_place(
-        self, line: Line, name: Line, box: PixelBox, scene: Scene, scale: float
-    ) -> bool:
+    def _is_in_place(self, line: Line, name: Line, box: PixelBox, scene: Scene) -> bool:
         """The same words in a search box, or in the next cell of a grid, name nothing here."""
         if self.icon and _is_caption(name, self.icon):
             return _is_caption(line, box)
+        scale, (x, y) = self.scene.scale_to(scene), self.box.centre
         rose_into_the_bar = name.y > TITLE_BAR and line.y < (TITLE_BAR - 20) * scale
         if rose_into_the_bar or contrast(line.paper, name.paper) > 20:
             return False
-        x, y = self.box.centre
-        if any(
-            abs(twin.centre[1] - y) <= LEVEL and not twin.holds((x, y))
-            for twin in self._look_alikes
-        ):
+        if any(abs(rival.centre[1] - y) <= LEVEL for rival in self._rivals):  # a grid
             run = (x - name.box.left) * scale
             return abs(box.centre[0] - line.box.left - run) < max(2 * LEVEL, abs(run) / 3)
-        return self._drift(name.box, line.box, scene, scale) < 20
+        return self._drift(name.box, line.box, scene) < 20
 
-    def _aligned(self, boxes: Sequence[PixelBox], scene: Scene, scale: float) -> list[PixelBox]:
-        return [box for box in boxes if self._drift(self.box, box, scene, scale) < 8]
-
-    def _drift(self, then: PixelBox, now: PixelBox, scene: Scene, scale: float) -> float:
+    def _drift(self, then: PixelBox, now: PixelBox, scene: Scene) -> float:
         """How far a thing is from keeping its distance to the left, the middle or the right."""
+        scale = self.scene.scale_to(scene)
         return min(
             abs(now.left - then.left * scale),
             abs(now.centre[0] - then.centre[0] * scene.width / self.scene.width),
             abs(scene.width - now.right - (self.scene.width - then.right) * scale),
         )
 
-    def _beside_name(self, actual: Scene, scale: float) -> Point | None:
+    def _beside_name(self, actual: Scene) -> Point | None:
         """A blank spot is found through the text next to it, or else on an unchanged screen."""
         x, y = self.point
         if not self.names:
             alike = image_match.resemblance(self.scene, actual) > UNCHANGED
             return actual.from_grid(self.scene.to_grid(self.point)) if alike else None
-        name = self.names[0]
+        name, scale = self.names[0], self.scene.scale_to(actual)
         anchor = RecordedTarget(self.scene, name.box.centre, self.task).find(actual)
         if not anchor:
             return None
@@ -265,8 +252,3 @@ def _is_price(line: Line) -> bool:
 
 def _is_caption(line: Line, icon: PixelBox) -> bool:
     return -4 < line.box.top - icon.bottom < 16 and abs(line.box.centre[0] - icon.centre[0]) < 8
-
-
-def _peers(one: Line, other: Line) -> bool:
-    """Such as two tabs of a bar."""
-    return abs(one.y - other.y) < 4 and contrast(one.paper, other.paper) < SAME_PAPER

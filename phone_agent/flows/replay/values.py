@@ -116,11 +116,8 @@ class ValueTracer:
         return text
 
     def _with_dates(self, text: str) -> str:
-        offsets = [
-            0,
-            *(away for word, away in intent.DAYS_AWAY.items() if word.search(self._asked)),
-        ]
-        days = [Day(form=form, days_from_today=offset) for offset in offsets for form in _FORMS]
+        offsets = [away for word, away in intent.DAYS_AWAY.items() if word.search(self._asked)]
+        days = [Day(form=form, days_from_today=away) for away in [0, *offsets] for form in _FORMS]
         spelled = [(spell(day, self.now.date()), day) for day in days]
         for value, day in sorted(spelled, key=lambda pair: -len(pair[0])):
             if wording.mentions(_literal(text), value) and not wording.mentions(self._asked, value):
@@ -180,20 +177,19 @@ def _shown_in(text: str, scene: Scene) -> Iterator[tuple[str, Line]]:
     """The pieces of the text that the screen shows: all of it, a whole line, or a number."""
     tokens = [token for token in _TOKEN.findall(text) if len(token) > 1]
     for line in scene.lines:
-        pieces = [text, *([line.text] if len(line.text.encode()) >= 6 else []), *tokens]
-        for piece in pieces:
+        for piece in [text, *([line.text] if len(line.text.encode()) >= 6 else []), *tokens]:
             if len(piece) > 1 and wording.mentions(line.text, piece):
                 yield piece, line
 
 
 def answer_scene(task: str, message: str, scenes: Sequence[Scene]) -> Scene | None:
     """The screen that the answer came from, if the task asked for one."""
-    quoted = (
-        scene
-        for scene in reversed(scenes)
-        if any(not wording.mentions(task, p) and wording.mentions(message, p)
-               for p, _ in _shown_in(message, scene))
-    )  # fmt: skip
+
+    def is_quoted(scene: Scene) -> bool:
+        pieces = (piece for piece, _ in _shown_in(message, scene))
+        return any(wording.mentions(message, p) and not wording.mentions(task, p) for p in pieces)
+
+    quoted = filter(is_quoted, reversed(scenes))
     if intent.ASKS.search(task):
         return next(quoted, scenes[-1])
     looks_up = intent.LOOKS_UP.search(task) and not intent.CHANGES.search(task)
