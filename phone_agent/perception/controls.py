@@ -76,11 +76,9 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
     box = surface.box
     if not (surface.low or surface.bold):
         return None
-    lines = [
-        line
-        for line in _words(page, layout, point, box)
-        if box.holds(line.box.centre) or line.box.holds(point)  # a bar may cover half the button
-    ]
+    lines = _words(page, layout, point, box)
+    # The navigation bar may cover half of the button, and with it the middle of its label.
+    lines = [line for line in lines if box.holds(line.box.centre) or line.box.holds(point)]
     if not lines and surface.low:  # the finder misses faint, lone and widely spaced letters
         middle = layout.around(box.centre, min(70, layout.size(box)[0] / 2 - 3), 13)
         lines = page.read(middle)
@@ -99,11 +97,8 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
 
 def _words(page: OcrPage, layout: Layout, point: Point, area: Box) -> list[Element]:
     """Without the labels of other buttons, nor what OCR makes of an icon."""
-    return [
-        line
-        for line in page.lines(area)
-        if re.search(r"\w.*\w|[\d是好否]", line.text) and _same_surface(layout, line, point)
-    ]
+    worded = (line for line in page.lines(area) if re.search(r"\w.*\w|[\d是好否]", line.text))
+    return [line for line in worded if _same_surface(layout, line, point)]
 
 
 def _apart(page: OcrPage, layout: Layout, line: Element) -> list[Element]:

@@ -46,11 +46,5 @@ def lines_in_front(thumbnail: Pixels, lines: Sequence[Line]) -> list[Line]:
     return [line for line in lines if max(*line.ink, *line.paper) > DIMMED + 10]
 
 
-def is_behind_a_dialog(layout: Layout, line: Box) -> bool:
-    """Whether this line is of a light page under the veil: grey, with nothing brighter on it."""
-    background = layout.colour(line).max()
-    return bool(60 < background < 185 and layout.crop(line).max() < background + 20)
-
-
 def _is_dimmed(pixels: Pixels, share: float) -> bool:
     return bool((brightness(pixels) <= DIMMED).mean() > share)

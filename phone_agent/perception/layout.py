@@ -48,8 +48,7 @@ class Layout(Geometry):
 
     def colour(self, box: Box) -> NDArray[np.float64]:
         """The background there."""
-        colour: NDArray[np.float64] = np.median(self.crop(box).reshape(-1, 3), axis=0)
-        return colour
+        return np.asarray(np.median(self.crop(box).reshape(-1, 3), axis=0))
 
     def pieces(self, line: Box) -> list[Box]:
         """A line of text, cut wherever a gap is much wider than a space."""

@@ -232,8 +232,7 @@ def _session(task: str) -> Any:
 
 def _run(session: Any, image: Image) -> NDArray[np.float32]:
     blue_first = np.asarray(image.convert("RGB"), np.float32).transpose(2, 0, 1)[::-1]
-    result: NDArray[np.float32] = session.run(None, {"x": blue_first[None] / 127.5 - 1})[0][0]
-    return result
+    return np.asarray(session.run(None, {"x": blue_first[None] / 127.5 - 1})[0][0])
 
 
 def _in_reading_order(boxes: list[Box]) -> list[Box]:

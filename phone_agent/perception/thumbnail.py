@@ -23,7 +23,7 @@ TITLE_BAR = round(geometry.TITLE_BAR * SHORT_SIDE / geometry.SHORT_SIDE)
 ALIGNED = 5  # how far apart the edges of two rows of one list may be
 SAME_PAPER = 16  # of 255: the contrast up to which two backgrounds are one
 
-Colour = tuple[int, int, int]
+Colour = tuple[int, ...]  # red, green and blue
 Pixels = NDArray[np.uint8]
 
 
@@ -98,8 +98,7 @@ def contrast(one: Colour, other: Colour) -> int:
 
 def brightness(pixels: NDArray[Any]) -> Pixels:
     """The highest of each pixel's three values. NumPy's `max(axis=2)` takes twenty times longer."""
-    highest: Pixels = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
-    return highest
+    return np.asarray(np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]))
 
 
 def _ink_and_paper(crop: Image) -> tuple[Colour, Colour]:
@@ -109,4 +108,4 @@ def _ink_and_paper(crop: Image) -> tuple[Colour, Colour]:
     paper = np.median(flat, axis=0)
     distance = np.abs(flat - paper).sum(axis=1)
     ink = np.median(flat[distance >= np.percentile(distance, 96)], axis=0)
-    return (int(ink[0]), int(ink[1]), int(ink[2])), (int(paper[0]), int(paper[1]), int(paper[2]))
+    return tuple(map(int, ink)), tuple(map(int, paper))

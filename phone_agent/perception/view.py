@@ -85,9 +85,6 @@ class ScreenView:
     def dialog_around(self, control: Box) -> Box | None:
         return dialogs.panel_around(self.layout, control)
 
-    def is_dimmed(self, line: Element) -> bool:
-        return dialogs.is_behind_a_dialog(self.layout, line.box)
-
     @cached_property
     def thumbnail(self) -> tuple[Image, list[Line]]:
         """A small picture, and the lines of text with their places and colours in it."""

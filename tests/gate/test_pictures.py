@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from phone_agent.actions import Press, Swipe, Tap
+from phone_agent.actions import Drag, Press, Swipe, Tap
 from phone_agent.core.screen import Box, Element
 from phone_agent.guards.consent.assessment import judge
 from phone_agent.guards.consent.changes import target_changed
@@ -143,6 +143,52 @@ def test_a_bin_is_known_by_sight_and_other_icons_by_the_tree():
     box = Box(450, 600, 550, 650)
     for node in {"description": "Delete"}, {"id": "com.shop:id/btnDelete"}:
         assert sketch.risk(200, 500, [Element("", box, clickable=True, **node)]) == "delete"
+
+
+def test_a_caption_names_the_icon_above_it():
+    sketch = Sketch().box((188, 388, 212, 412), "grey").text(200, 436, "Delete")
+    assert sketch.risk(200, 400) == "delete"
+
+
+def test_a_cross_closes_a_sheet_whatever_its_title():
+    sketch = Sketch().text(20, 400, "Delete photos", anchor="lm")
+    assert sketch.risk(370, 400) == "delete"
+    for line in (726, 786, 754, 814), (726, 814, 754, 786):
+        sketch.draw.line(line, "black", 4)
+    assert sketch.risk(370, 400) is None
+
+
+def test_a_grey_bar_with_a_sum_opens_the_cart_and_a_vivid_one_pays():
+    for fill, kind in ("#333", None), ("red", "pay"):
+        sketch = Sketch().box((20, 720, 200, 770), fill, "$18.00").text(300, 745, "2 items")
+        assert sketch.risk(110, 745) == kind
+
+
+def test_continue_subscribes_under_the_terms_of_a_plan():
+    for terms, kind in ("Then $9.99 per month", "subscribe"), ("Step 2 of 3", None):
+        sketch = Sketch().text(200, 400, terms).box((20, 600, 380, 650), "blue", "Continue")
+        assert sketch.risk(200, 625) == kind
+
+
+def test_a_keyboards_go_is_enter():
+    sketch = Sketch().text(200, 70, "Checkout").box((320, 720, 390, 765), "#ddd", "Go", "black")
+    assert sketch.risk(355, 742) is None
+    for row, letters in enumerate(["QWERTYUP", "ASDFGHK"]):
+        sketch.text(200, 620 + 50 * row, (6 * " ").join(letters))
+    assert sketch.risk(355, 742) == "pay"
+
+
+def test_dropping_on_a_risky_control_asks_and_scrolling_onto_it_does_not():
+    sketch, path = Sketch().text(200, 120, "Uninstall"), {"start": (500, 700), "end": (500, 150)}
+    assert sketch.judge(Drag(**path)).risk.kind == "uninstall"
+    assert sketch.judge(Swipe(**path)).risk is None
+
+
+def test_a_title_is_read_in_landscape():
+    sketch = Sketch().text(200, 60, "Send money").box((20, 300, 380, 350), "blue", "Send")
+    sideways = Image.new("RGB", (1600, 800), "white")
+    sideways.paste(sketch.image)
+    assert judge(ScreenView(sideways), Tap(point=(250, 812))).risk.kind == "transfer"
 
 
 def test_the_tree_neither_excuses_a_button_nor_accuses_one():

@@ -179,6 +179,12 @@ def test_the_last_screen_must_be_in_the_recorded_state(last, wrong):
     assert list(state_checks.ending_differences(last, [], wrong, task, other_values=False))
 
 
+@pytest.mark.parametrize(("price", "holds"), [("5.00", True), ("$500", False), ("-$5.00", False)])
+def test_a_choice_holds_only_while_a_price_has_its_value(price, holds):
+    then, now = (shelf().text(200, 160, text).scene() for text in ("$5.00", price))
+    assert bool(list(state_checks.choice_differences(then, now))) != holds
+
+
 @pytest.mark.skipif("TEST_SCREENS" not in os.environ, reason="needs real screenshots")
 def test_real_screens_are_never_mistaken_for_each_other():
     folder = Path(os.environ["TEST_SCREENS"])

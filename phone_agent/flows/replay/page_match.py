@@ -69,9 +69,7 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
     )
     if max(len(gone_frame), len(new_frame)) * KEPT_FOR_EACH_CHANGE > kept or (gone and not kept):
         yield _missing((gone_frame or gone)[0]) if gone else f"it says {new_frame[0].text!r}"
-    for line in gone_frame:
-        if is_heading(line, expected):
-            yield _missing(line)
+    yield from (_missing(line) for line in gone_frame if is_heading(line, expected))
     if popup := _popup(new, actual, expected):
         yield f"{popup.text!r} covers the page"
 

@@ -1,7 +1,8 @@
 """The stored form of a `do:` step: `recording.json`, beside a small picture of each screen.
 
 It holds what was seen and done, and nothing worked out from that, so a later release can match
-screens better without recording again.
+screens better without recording again. Secrets stand in it as placeholders, and are painted over
+in the pictures; all else that the screens showed is there.
 """
 
 import hashlib
@@ -75,9 +76,8 @@ def _read_line(text: str) -> Line:
     parts = _LINE.fullmatch(text)
     if not parts or int(parts[1]) >= int(parts[3]) or int(parts[2]) >= int(parts[4]):
         raise ValueError(f"{text[:60]!r} is not LEFT TOP RIGHT BOTTOM #INK #PAPER TEXT")
-    ink, paper = bytes.fromhex(parts[5]), bytes.fromhex(parts[6])
-    box = PixelBox(*map(int, parts.groups()[:4]))
-    return Line(parts[7], box, (ink[0], ink[1], ink[2]), (paper[0], paper[1], paper[2]))
+    ink, paper = tuple(bytes.fromhex(parts[5])), tuple(bytes.fromhex(parts[6]))
+    return Line(parts[7], PixelBox(*map(int, parts.groups()[:4])), ink, paper)
 
 
 StoredScene = Annotated[Scene, PlainValidator(_read_scene), PlainSerializer(_write_scene)]

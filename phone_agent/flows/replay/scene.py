@@ -70,8 +70,7 @@ class Scene:
 
     def colour_at(self, point: Point) -> Colour:
         x, y = min(round(point[0]), self.width - 1), min(round(point[1]), self.height - 1)
-        red, green, blue = self.pixels[y, x].tolist()
-        return red, green, blue
+        return tuple(self.pixels[y, x].tolist())
 
     def from_grid(self, point: Point) -> Point:
         return point[0] * self.width / GRID, point[1] * self.height / GRID
@@ -136,6 +135,7 @@ def _packed(picture: Image.Image) -> bytes:
 
 
 def _changed(text: str, changes: Mapping[str, str]) -> str:
+    """The text with today's value, whether the old one is all of it or a part."""
     for old in sorted(changes, key=len, reverse=True):
         if wording.plain(text) == wording.plain(old):
             return changes[old]

@@ -12,7 +12,14 @@ from phone_agent.actions import Point
 from phone_agent.flows.replay import image_match
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import amounts, wording
-from phone_agent.perception.thumbnail import ALIGNED, TITLE_BAR, Line, PixelBox, contrast
+from phone_agent.perception.thumbnail import (
+    ALIGNED,
+    SAME_PAPER,
+    TITLE_BAR,
+    Line,
+    PixelBox,
+    contrast,
+)
 
 TALLEST_ROW = 150  # a card with a picture; a text further above a control does not name it
 LONE_ROW = 84  # the height taken for a row that has no others to measure by
@@ -168,7 +175,7 @@ class RecordedTarget:
     def _distance(self, line: Line) -> float:
         """How far a line is from a blank spot. One on the spot's own background is nearer."""
         across, down = line.box.gaps(self.point)[0], abs(line.y - self.point[1])
-        on_one_paper = line.stands_on(self.scene.colour_at(self.point))
+        on_one_paper = contrast(line.paper, self.scene.colour_at(self.point)) < SAME_PAPER
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
     def _is_named(self, line: Line) -> bool:

@@ -23,9 +23,8 @@ _FORMS = (
     *("{Month} {d}", "{Mon} {d}", "{d} {Month}", "{d} {Mon}", "{Weekday}", "星期{周}", "周{周}"),
 )
 _DATE = re.compile(
-    r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|\d+月\d+|\b\d{1,2}/\d{1,2}\b"
-    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
-    re.IGNORECASE,
+    r"(?i)\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|\d+月\d+|\b\d{1,2}/\d{1,2}\b"
+    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d"
 )
 _ANY_PLACEHOLDER = re.compile(r"(\{\{.*?\}\})")
 _TOKEN = re.compile(r"[A-Za-z]*\d(?:[A-Za-z\d]|[-.,:@_](?=[A-Za-z\d]))*|[\w.-]+@[\w.-]+\w")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import pairwise
 
 from phone_agent.actions import Point
 from phone_agent.core.screen import Element
@@ -137,12 +138,8 @@ def _runs(lines: Sequence[Element], count: int) -> Iterator[Element]:
     """Each run of this many neighbouring lines as one, since a sentence may wrap."""
     for start in range(len(lines) - count + 1):
         run = lines[start : start + count]
-        if all(map(_adjoin, run, run[1:])):
+        if all(low.box.top - up.box.bottom < up.box.height / 2 for up, low in pairwise(run)):
             yield Element(" ".join(line.text for line in run), run[0].box)
-
-
-def _adjoin(first: Element, second: Element) -> bool:
-    return second.box.top - first.box.bottom < first.box.height / 2
 
 
 def _has_id(node: Element, wanted: str) -> bool:

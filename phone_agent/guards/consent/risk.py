@@ -130,10 +130,8 @@ def of_code(view: ScreenView) -> Risk | None:
     """The risk of entering digits: the screen asks for a payment code, or any code beside money."""
     money = any(amounts.find(one) or vocabulary.risk_of_label(one) == "pay" for one in view.texts())
     signs = ("pay_code", "code") if money else ("pay_code",)
-    for line in view.lines():
-        if any(vocabulary.shows(sign, line.text) for sign in signs) and not view.is_dimmed(line):
-            return Risk("code", reason=line.text)
-    return None
+    prompts = (text for text in view.texts() for sign in signs if vocabulary.shows(sign, text))
+    return next((Risk("code", reason=text) for text in prompts), None)
 
 
 def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:

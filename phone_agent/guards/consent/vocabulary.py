@@ -12,13 +12,10 @@ from phone_agent.perception.wording import Ignore
 # bubble; longer than the second, loose text is prose.
 BRIEF_LABEL, LONGEST_LABEL = (3, 6), (7, 12)
 
-_PRICE = re.compile(
-    r"(?:only |仅 ?)?¤(?: ¤)?(?: ?(?:per |a |每)?(?:month|mo|year|yr|week|月|年|季))?"
-)
+_PRICE = r"(?:only |仅 ?)?¤(?: ¤)?(?: ?(?:per |a |每)?(?:month|mo|year|yr|week|月|年|季))?"
 _HAN = "\u3400-\u9fff"
-_SENTENCE = re.compile(
-    rf"[?？。]$|[你您他她]|[了吗嗎吧呢哦啊呀啦哟]\W*$|[{_HAN}]{{4}}[，,][{_HAN}]{{5}}"
-)
+# A question, a full stop, a pronoun, a closing particle or two clauses: prose, and not a label
+_SENTENCE = rf"[?？。]$|[你您他她]|[了吗嗎吧呢哦啊呀啦哟]\W*$|[{_HAN}]{{4}}[，,][{_HAN}]{{5}}"
 
 
 @cache
@@ -42,7 +39,7 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
     if not button:
         text = re.sub(r"[(（].*?[)）]", " ", text)
     label = canonical(text)
-    if not button and (_longer(label, LONGEST_LABEL) or _SENTENCE.search(text.strip())):
+    if not button and (_longer(label, LONGEST_LABEL) or re.search(_SENTENCE, text.strip())):
         return None
     if len(re.findall(f"[{_HAN}]", label)) < 2:  # an icon may be read as a letter
         label = re.sub(rf"^(?:[{_HAN}¤] ?|[b-z0-9] )+", "", label)
@@ -64,7 +61,7 @@ def risk_of_prose(text: str) -> str | None:
 
 def is_price(text: str) -> bool:
     """Whether the text is a price and no more, such as "Only $5 a month"."""
-    return bool(_PRICE.fullmatch(canonical(text)))
+    return bool(re.fullmatch(_PRICE, canonical(text)))
 
 
 def is_brief(text: str) -> bool:
