@@ -83,7 +83,6 @@ def replay(
     actions: Annotated[
         Path | None, Option(help="A folder of action lists (scripts/gym/actions).")
     ] = None,
-    command: Annotated[str, Option(help="How to start phone-agent.")] = "phone-agent",
     jobs: Jobs = 1,
     limit: Limit = 600,
     scale: Scale = 2,
@@ -97,8 +96,8 @@ def replay(
         raise BadInput(f"None of those tasks has an action list. These do: {', '.join(lists)}.")
     for name in [name for name in os.environ if name.startswith("PHONE_AGENT_")]:
         del os.environ[name]  # no run may reach the user's own models
-    replays = Replays(gym, lists, _split(command), out, limit)
-    results = Results.open(out, {"replay": command, "scale": scale})
+    replays = Replays(gym, lists, out, limit)
+    results = Results.open(out, {"mode": "replay", "scale": scale})
     _complete(results, gym, chosen, replays.of, jobs, out, json)
 
 

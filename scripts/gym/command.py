@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,12 +43,7 @@ class Attempt(BaseModel):
 
 
 async def attempt(
-    name: str,
-    episode: Episode,
-    command: Sequence[str],
-    home: Path,
-    limit: float,
-    variables: Mapping[str, str] = {},
+    name: str, episode: Episode, command: Sequence[str], home: Path, limit: float
 ) -> Attempt:
     """`home` is our data folder for this run, and `limit` the seconds after which it is killed."""
     phone, began = episode.box.phone, time.monotonic()
@@ -57,7 +52,7 @@ async def attempt(
     aimed |= {"ANDROID_SERIAL": phone.serial, "PHONE_AGENT_DEVICE_ID": phone.serial}
     aimed |= {"PHONE_AGENT_ADB_PORT": str(episode.box.port), **episode.box.env}
     aimed |= {"ADB_SERVER_SOCKET": f"tcp:127.0.0.1:{episode.box.port}"}
-    code, output, errors = await _run(command, {**os.environ, **ours, **aimed, **variables}, limit)
+    code, output, errors = await _run(command, {**os.environ, **ours, **aimed}, limit)
     seconds = round(time.monotonic() - began, 1)
 
     if outcome := _outcome(output):

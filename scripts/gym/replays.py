@@ -3,9 +3,10 @@
 import json
 import re
 import shutil
-from collections.abc import AsyncIterator, Iterator, Sequence
+import sys
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from phone_agent.flows.format.flow import load_flow
 from phone_agent.perception import ocr
 from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of, text_of
 
+ON_DATE = Path(__file__).parents[1] / "on_date.py"
 LATER = timedelta(days=9, hours=-5, minutes=17)  # another weekday, and another time of day
 IDLE_MINUTES = 7  # from the set-up to a later replay, so that "3 minutes ago" reads otherwise
 
@@ -41,7 +43,6 @@ class StandIn:
 class Replays:
     gym: Gym
     lists: dict[str, ActionList]
-    command: Sequence[str]
     folder: Path
     limit: float
 
@@ -64,9 +65,9 @@ class Replays:
             with Endpoint(StandIn(self.lists[trial.task], acts=records)) as model:
                 flags = ["--json", "--base-url", model.url, "--model", "stand-in"]
                 flags += ["--dialect", "tools", *["--", episode.goal] * records]
-                command = [*_at(trial.clock), *self.command, *arguments, *flags]
+                command = [sys.executable, str(ON_DATE), str(trial.clock), *arguments, *flags]
                 done = await attempt(
-                    trial.task, episode, command, self.folder / trial.task, self.limit, _REAL_TIMERS
+                    trial.task, episode, command, self.folder / trial.task, self.limit
                 )
         return done.model_copy(update={"variant": variant, "cost": 0}), episode.values
 
@@ -94,12 +95,3 @@ async def _apply(edits: list[Edit], env: Any) -> None:
 async def _let_time_pass(env: Any) -> None:
     skip = "ms => __SIM_TIME__.setSimulatedTime(__SIM_TIME__.now() + ms)"
     await env.page.evaluate(skip, IDLE_MINUTES * 60_000)
-
-
-def _at(clock: datetime | None) -> list[str]:
-    """Runs a command on the phone's date, which is where "tomorrow" is counted from."""
-    shift = (clock - datetime.now()).total_seconds() if clock else 0
-    return ["faketime", "-m", "-f", f"{shift:+.0f}"]
-
-
-_REAL_TIMERS = {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "FAKETIME_FORCE_MONOTONIC_FIX": "0"}

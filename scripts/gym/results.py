@@ -67,9 +67,7 @@ class Results(BaseModel):
         done = {one.task for one in self.attempts}
         waiting = [task for task in tasks if task not in done and task not in self.skipped]
         columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
-        bar = progress.Progress(
-            *columns, console=err.console, transient=True, disable=not err.console.is_terminal
-        )
+        bar = progress.Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
         counter = bar.add_task("", total=len(tasks), completed=len(tasks) - len(waiting))
 
         async def worker() -> None:
@@ -94,7 +92,7 @@ class Results(BaseModel):
         for one in sorted(self.attempts, key=lambda one: one.task):
             result = Text(one.result, COLOURS.get(one.result, "red"))
             table.add_row(_name(one), result, *_figures(_total([one])))
-        out.console.print(table)
+        out.print(table)
         for one in self.attempts:
             if one.result != "passed":
                 out.print(f"{_name(one)}: {(one.faults if one.claimed else [one.message])[0]!r}")
