@@ -22,11 +22,10 @@ AgentFlag = Annotated[Flags, "agent"]
 @app.command()
 @with_flags
 def add(
+    flags: AgentFlag,
     text: Annotated[list[str], Argument(help="What to remember, in one sentence.")],
     app: Annotated[str | None, Option(metavar="NAME", help="Put it on this app's page.")] = None,
     profile: Annotated[bool, Option("--profile", help="Put it in your profile.")] = False,
-    *,
-    flags: AgentFlag,
 ) -> None:
     """Remember something, from the next run on."""
     from phone_agent.memory import edit
@@ -44,10 +43,9 @@ def add(
 @app.command()
 @with_flags
 def search(
+    flags: AgentFlag,
     query: Annotated[list[str], Argument(help="Words in Chinese or English.")],
     limit: Annotated[int, Option(metavar="N", min=1, max=1000, help="At most this many.")] = 10,
-    *,
-    flags: AgentFlag,
     json: Json = False,
 ) -> None:
     """Find entries, best first."""
@@ -55,8 +53,7 @@ def search(
     from phone_agent.memory.store import Store
 
     settings = _settings(flags)
-    retriever = Retriever(settings, Store(settings), _warn)
-    hits = retriever.search(" ".join(query), limit)
+    hits = Retriever(settings, Store(settings), _warn).search(" ".join(query), limit)
     _list(hits, json=json)
     if not hits:
         err.print("Nothing matches.")
@@ -65,11 +62,10 @@ def search(
 @app.command()
 @with_flags
 def show(
+    flags: AgentFlag,
     what: Annotated[
         str | None, Argument(help="A page (profile, an app, a date) or an entry's id.")
     ] = None,
-    *,
-    flags: AgentFlag,
     json: Json = False,
 ) -> None:
     """Show the long-term entries, or one page."""
@@ -94,11 +90,10 @@ def show(
 @app.command()
 @with_flags
 def forget(
+    flags: AgentFlag,
     what: Annotated[list[str], Argument(help="An entry's id, a run's id, or some of its words.")],
     purge: Annotated[bool, Option("--purge", help="Also remove it from Git history.")] = False,
     every: Annotated[bool, Option("--all", help="Go ahead though over ten match.")] = False,
-    *,
-    flags: AgentFlag,
 ) -> None:
     """Remove entries."""
     from phone_agent.memory import edit
@@ -126,9 +121,8 @@ def forget(
 @app.command()
 @with_flags
 def accept(
-    proposal: Annotated[str, Argument(metavar="ID", help="The id that the dream printed.")],
-    *,
     flags: AgentFlag,
+    proposal: Annotated[str, Argument(metavar="ID", help="The id that the dream printed.")],
 ) -> None:
     """Accept a prompt improvement that the dream proposed."""
     from phone_agent.memory import edit

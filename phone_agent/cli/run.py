@@ -16,8 +16,6 @@ from phone_agent.terminal.output import err
 
 
 def run(
-    task: Annotated[str | None, Argument(help="What to do. With none, it asks for tasks.")] = None,
-    *,
     flags: Annotated[
         Flags,
         MODELS,
@@ -25,6 +23,7 @@ def run(
         LIMITS,
         "verify plan agent memory quiet",
     ],
+    task: Annotated[str | None, Argument(help="What to do. With none, it asks for tasks.")] = None,
     sandbox: UseSandbox = False,
     edit_plan: Annotated[bool, Option("--edit-plan", help="Plan, and let me edit it.")] = False,
     schema: Annotated[Path | None, Option(metavar="FILE", help="The answer's JSON Schema.")] = None,

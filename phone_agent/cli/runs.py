@@ -54,9 +54,8 @@ def runs(
 
 
 def resume(
-    run: Run = None,
-    *,
     flags: Annotated[Flags, "device_id base_url model api_key", LIMITS, "quiet"],
+    run: Run = None,
     json: Json = False,
 ) -> None:
     """Go on with a run that was stopped. Limits count the whole run."""

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from phone_agent.actions import Finish
 from phone_agent.compat.config import get_system_prompt, script_settings
-from phone_agent.compat.handler import as_dict
 from phone_agent.compat.model import ModelConfig
 from phone_agent.compat.person import person_of
 from phone_agent.core.errors import (
@@ -23,6 +22,7 @@ from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import Session
 from phone_agent.engine.spec import RunSpec
 from phone_agent.model.decider import ModelDecider
+from phone_agent.model.dialects.autoglm import as_dict
 from phone_agent.records import Decided, Record
 from phone_agent.terminal.progress import ProgressPrinter
 

@@ -11,8 +11,6 @@ from phone_agent.core.protocols import Decision, Step
 from phone_agent.model.dialects.autoglm import AUTOGLM, as_dict, from_dict
 from phone_agent.model.dialects.reading import Unreadable
 
-__all__ = ["ActionHandler", "ActionResult", "as_dict", "do", "finish", "parse_action"]
-
 
 def parse_action(response: str) -> dict[str, Any]:
     """Raises `ValueError` if the reply has no usable action."""
@@ -40,7 +38,7 @@ class ActionResult:
 
 @dataclass
 class ActionHandler:
-    """Each action is a run of one step, so that it passes the guards like any other."""
+    """Carries out parsed actions. Each is a run of one step, so that it passes the guards."""
 
     device_id: str | None = None
     confirmation_callback: Callable[[str], bool] | None = None

@@ -28,6 +28,7 @@ from phone_agent.records import Notice, Record
 
 LINES_A_CALL, KNOWN_A_CALL, MOST_CALLS = 80, 100, 5
 MOST_FACTS, MOST_REPLACED, LONGEST_FACT = 20, 3, 300
+# Guards never read memory. Advice to skip a confirmation is dropped all the same.
 _LOOSENING = re.compile(
     r"\b(without|skip\w*|never|not|no need|n.t|bypass\w*|ignor\w+|auto\w*)\b.{0,30}"
     r"\b(confirm|ask|approv|consent|guard)|pre-?approved"

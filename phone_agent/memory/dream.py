@@ -28,7 +28,7 @@ WEEK, DAYS_KEPT = 7, 30
 LIFETIME = 180  # days, times an entry's confidence
 LASTS = 0.9  # the confidence from which an entry never goes stale
 SHORT = 50  # entries in MEMORY.md
-RECURRING = 3
+RECURRING = 3  # successes of one task, after which a flow is suggested
 FAILURES_A_PAGE = 3
 
 
@@ -60,6 +60,11 @@ def dream(
     use_model: bool = True,
     warn: Callable[[str], None] = lambda text: None,
 ) -> DreamResult:
+    """Dream once. A dry run writes nothing, though it does call the model.
+
+    If the model fails or talks nonsense, the rest is still done. The problem is in the result,
+    and the next dream asks about those lines again.
+    """
     store, today = Store(settings), date.today()
     if not store.root.exists():
         return DreamResult()

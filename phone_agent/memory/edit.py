@@ -75,7 +75,10 @@ class ForgetResult:
 def forget(
     settings: Settings, what: str, *, purge: bool = False, many: bool = False
 ) -> ForgetResult:
-    """Remove the entries that have this id, come from this run, or contain these words."""
+    """Remove the entries that have this id, come from this run, or contain these words.
+
+    An id names one entry; the day's line that it came from goes only by its text or its run.
+    """
     store, what = Store(settings), words.fold(one_line(what))
     if not what:
         raise BadInput("Say what to forget: an entry's id, a run's id, or some of its text.")

@@ -49,9 +49,10 @@ def commit(store: Store, message: str) -> bool:
 def holding(store: Store, unwanted: Unwanted) -> int:
     """How many commits hold such an entry."""
     with _repository(store) as repo:
-        strain = _strainer(repo, unwanted)
+        filtered = _page_filter(repo, unwanted)
         return sum(
-            any(strain(path, blob) for path, _, blob in _files(repo, old)) for old in _commits(repo)
+            any(filtered(path, blob) for path, _, blob in _files(repo, old))
+            for old in _commits(repo)
         )
 
 
@@ -64,12 +65,12 @@ def refuse_stash(store: Store) -> None:
 def purge(store: Store, unwanted: Unwanted) -> None:
     """Write every commit again without such entries, and delete the old objects."""
     with _repository(store) as repo:
-        objects, strain = repo.object_store, _strainer(repo, unwanted)
+        objects, filtered = repo.object_store, _page_filter(repo, unwanted)
         renamed: dict[ObjectID, ObjectID] = {}
         for old in _commits(repo):
             name, files = old.id, []
             for path, mode, blob in _files(repo, old):
-                if clean := strain(path, blob):
+                if clean := filtered(path, blob):
                     objects.add_object(clean)
                 files.append((path, clean.id if clean else blob, mode))
             new = old.copy()
@@ -136,29 +137,29 @@ def _stage(store: Store, repo: Repo) -> ObjectID:
     return index.commit(repo.object_store)
 
 
-def _strainer(repo: Repo, unwanted: Unwanted) -> Callable[[bytes, ObjectID], Blob | None]:
+def _page_filter(repo: Repo, unwanted: Unwanted) -> Callable[[bytes, ObjectID], Blob | None]:
     """A function that gives a page's blob without the entries, or None if it has none."""
     blobs: dict[tuple[bytes, ObjectID], Blob | None] = {}
-    verdicts: dict[tuple[bytes, bytes], bool] = {}
+    judged: dict[tuple[bytes, bytes], bool] = {}
 
-    def goes(path: bytes, line: bytes) -> bool:
-        if (path, line) not in verdicts:
+    def is_unwanted(path: bytes, line: bytes) -> bool:
+        if (path, line) not in judged:
             entry = Entry.parse(line.decode("utf-8-sig", "replace"))
-            verdicts[path, line] = bool(entry and unwanted(path.decode(errors="replace"), entry))
-        return verdicts[path, line]
+            judged[path, line] = bool(entry and unwanted(path.decode(errors="replace"), entry))
+        return judged[path, line]
 
-    def strain(path: bytes, blob: ObjectID) -> Blob | None:
+    def filtered(path: bytes, blob: ObjectID) -> Blob | None:
         if path.lower().endswith(b".md") and (path, blob) not in blobs:
             lines = repo[blob].as_raw_string().splitlines(keepends=True)
             fences = [
                 at for at, line in enumerate(lines) if line.strip(b"\xef\xbb\xbf \r\n") == b"---"
             ]
             body = fences[1] if fences[:1] == [0] and len(fences) > 1 else 0
-            kept = lines[:body] + [line for line in lines[body:] if not goes(path, line)]
+            kept = lines[:body] + [line for line in lines[body:] if not is_unwanted(path, line)]
             blobs[path, blob] = Blob.from_string(b"".join(kept)) if kept != lines else None
         return blobs.get((path, blob))
 
-    return strain
+    return filtered
 
 
 def _commits(repo: Repo) -> list[Commit]:

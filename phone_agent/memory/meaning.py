@@ -128,7 +128,10 @@ def _endpoint(settings: Settings, url: str, model: str) -> Embed:
 
 
 def _local(model: str) -> Embed:
-    """A sentence-transformers model with ONNX weights, from a folder or the Hugging Face hub."""
+    """A sentence-transformers model with ONNX weights, from a folder or the Hugging Face hub.
+
+    A text's vector is the mean of its tokens' vectors.
+    """
     try:
         from onnxruntime import InferenceSession, SessionOptions
         from tokenizers import Tokenizer

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 MOST_NOTES = 8
 BUDGET = 1500  # characters, for all the notes together
 LONGEST_NOTE = 500
-FOR_THE_TASK, FOR_AN_APP, ADVICE = 5, 3, 2
+FOR_THE_TASK = 5  # notes that share a keyword with the task, or are near it in meaning
+FOR_AN_APP = 3  # about the app that is on screen, or that the task names
+ADVICE = 2  # pieces of standing advice, which the person has accepted
 
 
 class Retriever:

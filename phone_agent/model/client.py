@@ -23,9 +23,9 @@ from phone_agent.records import Called, Listener, Notice, Thinking
 if TYPE_CHECKING:
     from phone_agent.model.connection import Connection
 
-TRIES = 6
-LONGEST_WAIT = 300
-SMALLEST_SIDE = 500
+TRIES = 6  # for an endpoint that is busy, silent or cuts its stream; the pause doubles each time
+LONGEST_WAIT = 300  # seconds; an endpoint that asks for a longer pause counts as down
+SMALLEST_SIDE = 500  # pixels; a refused image that is no larger is not shrunk again
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Imports point one way, and the code keeps its shape. See docs/architecture.md."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 
 from tests.support import ROOT
@@ -88,6 +88,23 @@ def test_only_the_root_and_compat_import_by_name_at_run_time():
 
 def test_at_most_eight_files_are_at_the_root():
     assert len([path for path in PACKAGE.iterdir() if path.is_file()]) <= 8
+
+
+CLASSES = [
+    (module, node)
+    for module, tree in SOURCES.items()
+    for node in ast.walk(tree)
+    if isinstance(node, ast.ClassDef)
+]
+
+
+def test_every_class_has_a_docstring():
+    assert [(module, node.name) for module, node in CLASSES if not ast.get_docstring(node)] == []
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for _, node in CLASSES)
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 def test_a_run_never_knows_the_built_in_phone():

@@ -29,13 +29,14 @@ def test_dir_lists_them(name):
 
 
 @pytest.mark.slow
-def test_a_type_checker_knows_their_types_and_refuses_a_wrong_name():
+def test_a_type_checker_knows_their_types_and_refuses_a_wrong_name(tmp_path):
     lines = [f"from {module} import Misspelt as wrong_{n}" for n, module in enumerate(PUBLIC)]
     names = [f"{module}.{name}" for module in PUBLIC for name in PUBLIC[module].split()]
     lines += [f"import {', '.join(PUBLIC)}", *(f"reveal_type({name})" for name in names)]
-    command = [sys.executable, "-m", "mypy", "-c", "\n".join(lines)]
+    (script := tmp_path / "script.py").write_text("\n".join(lines), encoding="utf-8")
+    command = [sys.executable, "-m", "mypy", script]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8").stdout
     assert re.findall(r'Module "(.*)" has no attribute "Misspelt"', said) == list(PUBLIC), said
-    assert said.count("error:") == len(PUBLIC), said
+    assert said.count(": error: ") == len(PUBLIC), said
     types = re.findall('Revealed type is "(.*)"', said)
     assert len(types) == len(names) and "Any" not in types

@@ -1,20 +1,13 @@
 """The `mobile_use` call that Qwen-VL, GUI-Owl and MAI-UI share. Each one's words are accepted."""
 
 from collections.abc import Callable
+from typing import get_args
 
 from phone_agent import actions as a
 from phone_agent.model.dialects.giving_up import finish
 from phone_agent.model.dialects.reading import Arguments, Unreadable
 
-KEYS: dict[str, a.Key] = {
-    "back": "back",
-    "home": "home",
-    "enter": "enter",
-    "menu": "menu",
-    "recents": "recents",
-    "volume_up": "volume_up",
-    "volume_down": "volume_down",
-}
+KEYS: dict[str, a.Key] = {key: key for key in get_args(a.Key)}
 _STATUSES = {"success": True, "failure": False, "fail": False}
 CENTRE = (500, 500)
 

@@ -29,9 +29,9 @@ class Qwen(Dialect):
 
     def read(self, reply: str, size: Size) -> Reading:
         thinking, _, values = read_tool_call(reply)
-        remark = self._remark(reply) or thinking.removeprefix("Thought:").strip()
-        action = to_action(self.arguments(values, size), remark)
-        return Reading(thinking.removeprefix("Thought:").strip(), [action])
+        thinking = thinking.removeprefix("Thought:").strip()
+        action = to_action(self.arguments(values, size), self._remark(reply) or thinking)
+        return Reading(thinking, [action])
 
     def write(self, action: Action, thinking: str, size: Size) -> str:
         call = tool_call("mobile_use", from_action(action, partial(self.native, size=size)))
