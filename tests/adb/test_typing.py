@@ -43,6 +43,7 @@ def chat(serve):
     return make
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [

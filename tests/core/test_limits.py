@@ -62,6 +62,7 @@ def test_a_share_runs_out_before_the_whole():
         budget.check("plan")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "actions",
     [
@@ -84,6 +85,7 @@ def test_circles_are_warned_of_and_then_stopped(rig, actions):
     assert not warned[1] and warned[-1]
 
 
+@pytest.mark.slow
 def test_a_counter_and_a_scroll_are_progress(rig):
     food = rig.phone.food
     rig.phone.open(food.package)
