@@ -65,8 +65,8 @@ def control_at(page: OcrPage, layout: Layout, point: Point) -> Control:
         line
         for line in _words(page, layout, point, over)
         if line.box.centre[1] < nearest.box.top
-        and abs(line.box.left - nearest.box.left) < 15
-        and layout.size(line.box)[1] >= layout.size(nearest.box)[1]
+        and abs(line.box.left - nearest.box.left) < 15  # on the grid: they start together
+        and line.box.height >= nearest.box.height
     ]
     return Control([nearest, *heads], nearest.box)
 

@@ -1,4 +1,4 @@
-"""Comparing frames as a person would: the status bar and a blinking cursor do not count."""
+"""Comparing frames as a person would: the status bar and a blinking caret do not count."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,12 @@ def sketch(image: Image) -> Sketch:
     return np.asarray(small.convert("RGB"), dtype=np.int16)
 
 
-def same(a: Image, b: Image, within: Box = WHOLE) -> bool:
-    """Whether a person would see no difference there."""
-    return a is b or difference(sketch(a), sketch(b), within) is None
+def same(a: Image, b: Image) -> bool:
+    """Whether a person would see no difference."""
+    return a is b or difference(sketch(a), sketch(b)) is None
 
 
-def difference(a: Sketch, b: Sketch, within: Box = WHOLE, *, but: Box | None = None) -> Box | None:
+def difference(a: Sketch, b: Sketch, *, but: Box | None = None) -> Box | None:
     """The rectangle around all that differs, or None if nothing does that matters."""
     if a is b:
         return None
@@ -39,7 +39,7 @@ def difference(a: Sketch, b: Sketch, within: Box = WHOLE, *, but: Box | None = N
     marks[: round(height * (0.045 if height > width else 0.07))] = False
     if but:
         marks[_slices(but, a)] = False
-    box = _bounds(marks, within)
+    box = _bounds(marks, WHOLE)
     if box is None:
         return None
     across, down = box.width * width / GRID, box.height * height / GRID

@@ -15,7 +15,7 @@ from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, contrast
 
-TALLEST_BANNER = 130
+TALLEST_BANNER = 130  # changed text within a band this tall, on its own paper, is a banner
 KEPT_FOR_EACH_CHANGE = 4  # lines that must stay for each fixed label that comes or goes
 SAME_PICTURE = 0.9  # the resemblance asked of a page with no words
 DARKER, BRIGHTER = 0.82, 1.22  # a line's brightness, as a ratio, when a dialog comes or goes
@@ -63,10 +63,8 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
     kept = len(expected.worded) - len(gone)
     if other_values and kept:
         return
-    gone_frame, new_frame = (
-        _fixed_labels(gone, expected, actual),
-        _fixed_labels(new, actual, expected),
-    )
+    gone_frame = _fixed_labels(gone, expected, actual)
+    new_frame = _fixed_labels(new, actual, expected)
     if max(len(gone_frame), len(new_frame)) * KEPT_FOR_EACH_CHANGE > kept or (gone and not kept):
         yield _missing((gone_frame or gone)[0]) if gone else f"it says {new_frame[0].text!r}"
     yield from (_missing(line) for line in gone_frame if is_heading(line, expected))
@@ -141,6 +139,7 @@ def _is_hint(line: Line) -> bool:
 
 
 def _has_exactly(scene: Scene, line: Line, *, numbered: bool) -> bool:
+    """Whether the scene has that very line. A title must also be near the top."""
     is_title = line.y < TITLE_BAR and not numbered
     return any(
         twin.name == line.name if numbered else wording.misread(twin.words, line.words)
@@ -154,16 +153,14 @@ def _colour_differences(expected: Scene, actual: Scene) -> Iterator[str]:
     once = (line for line in expected.worded if len(expected.named(line.name)) == 1)
     pairs = [(line, twins[0]) for line in once if len(twins := actual.named(line.name)) == 1]
     ratios = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
+    # The dialog's own lines keep their brightness, so two in five are enough.
     if sum(ratio < DARKER for ratio in ratios) > 0.4 * len(pairs):
         yield "something covers the page"
     if sum(ratio > BRIGHTER for ratio in ratios) > 0.4 * len(pairs):
         yield "the dialog is not there"
     in_front = expected.dialog or expected.lines
-    recoloured = [
-        (old, new)
-        for old, new in pairs
-        if old in in_front and _colour_change(old, new) > RECOLOURED
-    ]
+    pairs = [(old, new) for old, new in pairs if old in in_front]
+    recoloured = [pair for pair in pairs if _colour_change(*pair) > RECOLOURED]
     for (old, new), (old_too, new_too) in combinations(recoloured, 2):
         if max(_colour_change(old, new_too), _colour_change(old_too, new)) < SAME_COLOUR:
             yield f"the choice between {old.text!r} and {old_too.text!r} is the other one"

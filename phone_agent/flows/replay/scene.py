@@ -102,9 +102,10 @@ class Scene:
     def is_in_long_list(self, line: Line) -> bool:
         """Whether its list runs on past the screen, so that other rows may come into view."""
         ys = sorted(row.y for row in self.column(line))
-        if not ys or ys[-1] - ys[0] < 0.35 * self.height:
+        if not ys or ys[-1] - ys[0] < 0.35 * self.height:  # a shorter column is a form or a menu
             return False
         pitch = statistics.median(below - above for above, below in pairwise(ys))
+        # The next row, with half a row to spare, would not fit above the tabs.
         return ys[-1] + 1.5 * pitch > self.height - TAB_BAR
 
     @cached_property

@@ -111,6 +111,7 @@ def _row_differences(
             yield f"{line.text!r} is not by {name.text!r}"
     for box in image_match.icons(last):
         rise = box.centre[1] - name.y
+        # A switch stands at the right end of its row, and a tick box just before the name.
         at_an_end = box.left > 0.78 * last.width or 0 < name.box.left - box.right < 30
         is_control = at_an_end and box.height < 36 and not _is_red(last, box)
         if is_control and abs(rise) < LEVEL and not (other_values and box.left < name.box.left):
@@ -120,6 +121,7 @@ def _row_differences(
 
 
 def _beside(scene: Scene, place: tuple[float, float]) -> list[Line]:
+    """The lines to the right of a row's name, down to its stepper."""
     x, y = place
     return [line for line in scene.lines if line.box.left > x and -LEVEL < line.y - y < 4 * LEVEL]
 

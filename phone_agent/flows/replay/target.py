@@ -202,7 +202,9 @@ class RecordedTarget:
     def _candidates(self, scene: Scene) -> list[PixelBox]:
         """The look-alikes in that scene that have all the target's names beside them."""
         boxes = self._look_alikes_in(scene)
-        return [box for box in boxes if all(self._has_beside(box, n, scene) for n in self.names)]
+        for name in self.names:
+            boxes = [box for box in boxes if self._has_beside(box, name, scene)]
+        return boxes
 
     def _has_beside(self, box: PixelBox, name: Line, scene: Scene) -> bool:
         """Whether the name stands by that box as it did by the target."""
