@@ -69,6 +69,8 @@ class Apps:
     def name_of(self, package: str) -> str:
         """What a model is told is in front: the name that AutoGLM was trained on, if it has one."""
         trained: list[str] = device_data("apps")["trained"].get(package, [])
+        if not self.names(package) and package in self.installed():
+            self.labels.learn([package])  # or the model would be told `com.tencent.weread`
         return trained[0] if trained else self.local_name(package)
 
     def local_name(self, package: str) -> str:

@@ -178,6 +178,15 @@ def test_a_keyboards_go_is_enter():
     assert sketch.risk(355, 742) == "pay"
 
 
+@pytest.mark.parametrize(("title", "kind"), [("Lina", None), ("Checkout", "transfer")])
+def test_a_send_button_just_above_the_keyboard_is_judged_like_any_other(title, kind):
+    sketch = Sketch().text(200, 70, title).box((320, 540, 390, 580), "green", "Send")
+    for row, letters in enumerate(["QWERTYUP", "ASDFGHK"]):
+        sketch.text(200, 620 + 50 * row, (6 * " ").join(letters))
+    assert sketch.risk(355, 560) == kind
+    assert bool(sketch.judge(Press(key="enter")).risk) == bool(kind)
+
+
 def test_dropping_on_a_risky_control_asks_and_scrolling_onto_it_does_not():
     sketch, path = Sketch().text(200, 120, "Uninstall"), {"start": (500, 700), "end": (500, 150)}
     assert sketch.judge(Drag(**path)).risk.kind == "uninstall"

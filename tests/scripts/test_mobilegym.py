@@ -60,8 +60,13 @@ def test_the_page_is_a_phone_like_any_other(page, text):
     with Phone.find(load_settings()) as phone:
         for action in Launch(app="随手记"), Tap(point=(500, 250)), Type(text=text):
             phone.act(action)
-        assert phone.capture().package == "org.example.jot"
+        assert phone.look().app == "随手记"
     assert (page.taps, page.text) == ([(180, 200)], text)
+
+
+def test_an_app_that_was_open_already_is_named_by_its_label(page):
+    page.app = "jot"
+    assert Phone.find(load_settings()).look().app == "随手记"
 
 
 @pytest.mark.parametrize(

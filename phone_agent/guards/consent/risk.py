@@ -119,7 +119,8 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
     for line in view.lines():
         if vocabulary.risk_of_label(line.text) or vocabulary.is_a("agree", line.text):
             control = view.control_at(line.box.centre)
-            if (control.button and not searching) or view.dialog_around(control.box):
+            submits = (control.button and not searching) or view.dialog_around(control.box)
+            if submits and not _is_enter_key(view, line.text, control):
                 risks.append(_of_label(view, line.text, control))
     if stakes.money_title(view) or not searching:
         risks += [_of_page(view, WHOLE), Risk("send")]
@@ -147,7 +148,7 @@ def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
         return Risk("transfer", label, title)
     if kind and kind != "send":
         return Risk(kind, label)
-    is_enter = vocabulary.is_a("enter_keys", label) and _is_on_a_keyboard(view, control)
+    is_enter = _is_enter_key(view, label, control)
     risk = of_enter(view) if is_enter else _of_agreement(view, label, control)
     risk = _gravest([risk, Risk(kind) if kind else None])
     return risk and replace(risk, label=label)
@@ -237,8 +238,10 @@ def _is_excused_by_its_row(view: ScreenView, control: Control, kind: str) -> boo
     return not control.button and len(row) > 1 and bool(_STATEMENT_SUM.fullmatch(row[-1]))
 
 
-def _is_on_a_keyboard(view: ScreenView, control: Control) -> bool:
-    """Whether eight lone letters stand near it."""
+def _is_enter_key(view: ScreenView, label: str, control: Control) -> bool:
+    """Whether it is a key such as Go or Send, with a keyboard's eight lone letters near it."""
+    if not vocabulary.is_a("enter_keys", label):
+        return False
     keys = " ".join(view.texts_near(control.box, KEYS_REACH)).split()
     return sum(len(key) == 1 for key in keys) >= 8
 
