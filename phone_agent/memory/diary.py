@@ -10,6 +10,7 @@ from datetime import date
 
 from phone_agent import records
 from phone_agent.actions import Action, Finish, Type
+from phone_agent.config.files import device_data
 from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Status
@@ -31,14 +32,7 @@ _KIND_OF_ANSWER: dict[tuple[str, bool | None], str] = {
     ("confirm", False): "refused",
     ("take_over", True): "helped",
 }
-_PREFERENCE = re.compile(
-    r"\b(remember|always|never|from now on|in future|next time|every time|usually|allergic"
-    r"|favou?rite|prefer\w*|vegan|vegetarian|i (?:\w+ )?(?:like|love|hate|take|drink|eat)|i don.t"
-    r"|(?:less|no|without|extra) (?:ice|sugar|milk|salt|spice|onions?))\b"
-    r"|记住|记得|以后都|以后.{0,12}[都要别请]|今后|下次|每次|总是|一向|习惯|偏好|过敏|忌口|吃素"
-    r"|我.{0,6}(?:喜欢|爱[吃喝]|讨厌|不[吃喝]|只[吃喝])|(?:[少去无半微]|不[加要放])(?:[冰糖辣盐葱]|香菜)",
-    re.IGNORECASE,
-)
+_PREFERENCE = re.compile(device_data("memory_words")["preference"], re.IGNORECASE)
 
 
 class Diary:

@@ -6,28 +6,15 @@ Chinese has no spaces, so its terms are pairs of characters: 咖啡 is then foun
 import re
 import unicodedata
 
+from phone_agent.config.files import device_data
+
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _RUNS = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
 
-# Words that any task may have. To share only these with a task does not make an entry related.
-_COMMON_ENGLISH = """
-a about after again all also always am an and another any app apps are as at be been before but by
-can check could d did do does don each every find first for from get give go had has have he help
-her him his how i if in into is it its just last launch let like likes ll look m make me more most
-much must my need never new next no not now of off ok on once one only open opens or order our out
-over page phone please prefer prefers put re remember s same screen search second see send set she
-should show so some start t take takes tap tell than that the their them then there these they this
-those time to today tomorrow too turn two up us use user uses usual usually ve want wants was we
-were what when where which who will with would yes you your
-"""
-_COMMON_CHINESE = """
-帮我 帮忙 麻烦 打开 启动 进入 点击 搜索 查看 查找 查询 看看 告诉 然后 之后 以后 现在 今天 明天
-一下 一个 一杯 一份 一条 一张 一些 第一 第二 这个 那个 什么 怎么 多少 可以 需要 想要 不要 没有
-用户 喜欢 记住 总是 每次 手机 应用 页面 时候 我们 我 你 的 了 吗 吧 呢 在 是 把 给 和 请 再 都
-"""
-_TOO_WEAK_ALONE = set("点买看发查找开关去用说订叫做来要有到上下里个杯份不好对就也还搜打一二两三")
-_COMMON = frozenset(_COMMON_ENGLISH.split())
-_COMMON_RUNS = re.compile("|".join(_COMMON_CHINESE.split()))
+_WORDS = device_data("memory_words")
+_TOO_WEAK_ALONE = set(_WORDS["too_weak_alone"])
+_COMMON = frozenset(_WORDS["common"]["en"].split())
+_COMMON_RUNS = re.compile("|".join(_WORDS["common"]["cn"].split()))
 
 
 def fold(text: str) -> str:

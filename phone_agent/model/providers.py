@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
+from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, ModelUnavailable
 
@@ -29,32 +30,8 @@ class Provider:
 
 
 PROVIDERS = {
-    "bigmodel": Provider(
-        "https://open.bigmodel.cn/api/paas/v4", "ZHIPUAI_API_KEY", "autoglm-phone"
-    ),
-    "zai": Provider("https://api.z.ai/api/paas/v4", "ZAI_API_KEY", "autoglm-phone-multilingual"),
-    "modelscope": Provider(
-        "https://api-inference.modelscope.cn/v1",
-        "MODELSCOPE_API_KEY",
-        "ZhipuAI/AutoGLM-Phone-9B",
-        longest_side=2048,
-    ),
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", dialect="tools"),
-    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", dialect="tools"),
-    "gemini": Provider(
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        "GEMINI_API_KEY",
-        dialect="gemini",
-    ),
-    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", dialect="tools"),
-    "dashscope": Provider("https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"),
-    "dashscope-intl": Provider(
-        "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"
-    ),
-    "ollama": Provider("http://localhost:11434/v1"),
-    "vllm": Provider("http://localhost:8000/v1"),
+    name: Provider(**facts) for name, facts in device_data("providers")["providers"].items()
 }
-_ALIASES = {"z.ai": "zai", "z-ai": "zai", "zhipu": "bigmodel", "google": "gemini"}
 NO_KEY = "EMPTY"
 
 
@@ -137,7 +114,7 @@ def address_of(settings: Settings, role: Role = "") -> Address:
 
 
 def _named(name: str) -> Provider:
-    if (name := _ALIASES.get(name, name)) not in PROVIDERS:
+    if (name := device_data("providers")["aliases"].get(name, name)) not in PROVIDERS:
         raise BadInput(f"Unknown provider {name!r}. Choose from: {', '.join(PROVIDERS)}.")
     return PROVIDERS[name]
 

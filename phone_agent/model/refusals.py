@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Literal
 
+from phone_agent.config.files import device_data
 from phone_agent.model.messages import clip, whole_characters
 
 Meaning = Literal[
@@ -14,25 +15,8 @@ Meaning = Literal[
     "no_tools", "url", "other",
 ]  # fmt: skip
 
-_WORDS: dict[Meaning, str] = {
-    "credit": r"insufficient_quota|credit balance|arrearage|\bcode\W+(1113|1304)\b",
-    "filter": r"content_filter|content_policy|data_?inspection_?failed|moderation|\bcode\W+1301\b"
-    r"|finish_reason: sensitive",
-    "overflow": r"context.(length|size|window)|prompt is too long|input token count.{0,20}exceeds"
-    r"|too long to fit|maximum model length|range of input length|\bcode\W+1261\b",
-    "blind": r"image input is not supported|not a multimodal|(not|n't) support (image|vision)"
-    r"|support image input|image_url is only supported|unknown variant .image_url",
-    "no_tools": r"not support tools|enable-auto-tool-choice|support tool use|requires --jinja",
-    "image_count": r"at most \d+ image|too many images",
-    "image_size": r"size exceed limit|image.{0,60}(too large|exceed)",
-    "key": r"api[ _-]?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|a valid).api.key",
-    "model": r"model_not_found|\bcode\W+1211\b|模型不存在|(unknown|no such) model|valid model"
-    r"|model.{0,120}(not (be )?found|not exist)",
-}
-_STATUSES: dict[int, Meaning] = {
-    401: "key", 402: "credit", 403: "key", 404: "url", 405: "url", 413: "image_size",
-    408: "busy", 409: "busy", 429: "busy",
-}  # fmt: skip
+_WORDS: dict[Meaning, str] = device_data("providers")["errors"]
+_STATUSES: dict[str, Meaning] = device_data("providers")["statuses"]
 
 
 class Refusal(Exception):
@@ -66,7 +50,7 @@ def _meaning(text: str, status: int | None) -> Meaning:
         return "credit" if "credit" in said else "busy"
     if status is None or status >= 500:
         return next((meaning for meaning in said if meaning not in ("model", "key")), "busy")
-    return said[0] if said else _STATUSES.get(status, "other")
+    return said[0] if said else _STATUSES.get(str(status), "other")
 
 
 def _message(body: object) -> str:

@@ -18,40 +18,16 @@ from pydantic import (
 )
 
 from phone_agent.actions import Key
+from phone_agent.config.files import device_data
 from phone_agent.flows.format.source import Location, as_key
 
 LONGEST_TIMEOUT = 900
-
-_MAESTRO = {
-    "tapon": "tap",
-    "longpresson": "long_press",
-    "assertvisible": "see",
-    "visible": "see",
-    "extendedwaituntil": "see",
-    "assertnotvisible": "not_see",
-    "notvisible": "not_see",
-    "scrolluntilvisible": "scroll_until",
-    "inputtext": "type",
-    "erasetext": "type",
-    "presskey": "press",
-    "back": "press",
-    "scroll": "swipe",
-    "launchapp": "launch",
-    "stopapp": "stop",
-    "runflow": "include",
-    "assertwithai": "check",
-    "extracttextwithai": "read",
-    "appid": "app",
-    "env": "params",
-    "onflowstart": "setup",
-    "onflowcomplete": "teardown",
-}
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:
     """The sentence that follows "unknown ...": the nearest valid word, or else all of them."""
     words = list(valid)
-    near = get_close_matches(_MAESTRO.get(word.lower(), word)[:100], words, 1)
+    near = get_close_matches(device_data("maestro")["ours"].get(word.lower(), word)[:100], words, 1)
     if near:
         return f"Did you mean `{near[0]}`?"
     return f"Choose from: {', '.join(words)}." if words else "There are none."
