@@ -1,6 +1,7 @@
 """The Python entry point."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,10 +11,8 @@ from phone_agent.config.settings import Settings, load_settings
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Person
-from phone_agent.engine.session import Session, run_session
-from phone_agent.engine.spec import RunSpec
-from phone_agent.guards.secrets import Secrets
-from phone_agent.records import Listener, Mode, Notice
+from phone_agent.engine.session import RunSpec, Session, run_session
+from phone_agent.records import Listener, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ class Agent:
             from phone_agent.planning.schema import json_schema
 
             options["schema"] = json_schema(schema)
-        spec = self._spec(self.settings, task, "plan" if planned else "task", options)
+        spec = RunSpec(self.settings, task, "plan" if planned else "task", options)
         work = partial(_do, schema=schema, tools=tools, edit=edit)
         if not save:
             return self._run(spec, work)
@@ -75,7 +74,7 @@ class Agent:
         self, flow: "File | Flow", params: Mapping[str, str] | None = None, *, heal: bool = True
     ) -> Outcome:
         """Run a flow file. Where its recording is lost, the model takes over if `heal` is set."""
-        return self._replay(self.settings, flow, dict(params or {}), heal)
+        return self._replay(self.settings, flow, params or {}, heal)
 
     def resume(
         self,
@@ -109,37 +108,27 @@ class Agent:
                 session.emit(Notice(text="No flow will be saved: that takes an unbroken run."))
             return _do(session, shape, tools, editor)
 
-        return self._run(self._spec(settings, started.task, started.mode, options, run), go_on)
+        return self._run(RunSpec(settings, started.task, started.mode, options, resumed=run), go_on)
 
     def _replay(
         self,
         settings: Settings,
         flow: "File | Flow",
-        params: dict[str, str],
+        params: Mapping[str, str],
         heal: bool,
         resumed: StoredRun | None = None,
     ) -> Outcome:
         from phone_agent.flows.format.flow import Flow, load_flow
-        from phone_agent.flows.runner.runner import prepare, run_flow
+        from phone_agent.flows.runner.runner import flow_spec, run_flow
 
         flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())
-        options = {"flow": str(flow.path), "params": params, "heal": heal}
-        prepare(flow, params, Secrets(settings))
-        spec = self._spec(settings, flow.title_with(params), "flow", options, resumed)
+        spec = replace(flow_spec(settings, flow, params, heal), resumed=resumed)
         return self._run(spec, partial(run_flow, flow=flow, params=params, heal=heal))
 
-    def _spec(
-        self,
-        settings: Settings,
-        task: str,
-        mode: Mode,
-        options: dict[str, Any],
-        resumed: StoredRun | None = None,
-    ) -> RunSpec:
-        person, listeners = self.person, self.listeners
-        return RunSpec(settings, task, mode, options, person, listeners, settings.memory, resumed)
-
     def _run(self, spec: RunSpec, work: Callable[[Session], Answer]) -> Outcome:
+        """Run it with this agent's person, listeners and memory."""
+        memory = spec.settings.memory
+        spec = replace(spec, person=self.person, listeners=self.listeners, memory=memory)
         return run_session(spec, work, catch_interrupt=self.catch_interrupt)
 
 

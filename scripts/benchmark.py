@@ -38,8 +38,7 @@ from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import pixel
 from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
-from phone_agent.engine.session import Session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import DIALECTS
 from phone_agent.records import Decided, Intent, Looked, Record, Result

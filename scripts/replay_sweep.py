@@ -22,8 +22,7 @@ from typing import NamedTuple
 from phone_agent.actions import Finish
 from phone_agent.config.settings import load_settings
 from phone_agent.core.outcome import Outcome
-from phone_agent.engine.session import run_session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, run_session
 from phone_agent.flows.replay import do, recording
 from phone_agent.records import Listener, Notice, Record
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, languages, start_task

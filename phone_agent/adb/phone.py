@@ -19,7 +19,7 @@ from phone_agent.adb.touch import KEYS, Rejected, send, touch
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
-from phone_agent.core.screen import Element, Screen
+from phone_agent.core.screen import Screen
 from phone_agent.records import Listener, Notice
 
 LONGEST_WAIT = 60
@@ -95,10 +95,6 @@ class Phone:
     def capture(self) -> Screen:
         """The screen as it is this moment. Any thread may ask."""
         return self._named(self.screens.capture())
-
-    def tree(self) -> list[Element]:
-        """The UI tree in document order; empty if the app gives none. It takes about 2 s."""
-        return self.screens.tree()
 
     def package_of(self, name: str) -> str | None:
         return self.apps.package_of(name)

@@ -19,8 +19,7 @@ from phone_agent.core.errors import (
 )
 from phone_agent.core.outcome import Outcome
 from phone_agent.engine.loop import Loop
-from phone_agent.engine.session import Session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects.autoglm import as_dict
 from phone_agent.records import Decided, Record

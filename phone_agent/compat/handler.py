@@ -41,8 +41,8 @@ class ActionHandler:
     """Carries out parsed actions. Each is a run of one step, so that it passes the guards."""
 
     device_id: str | None = None
-    confirmation_callback: Callable[[str], bool] | None = None
-    takeover_callback: Callable[[str], None] | None = None
+    confirmation_callback: Callable[[str], object] | None = None
+    takeover_callback: Callable[[str], object] | None = None
 
     def execute(
         self, action: dict[str, Any], screen_width: int, screen_height: int
@@ -63,8 +63,7 @@ class ActionHandler:
 
     def _perform(self, action: Action) -> Step:
         from phone_agent.compat.person import person_of
-        from phone_agent.engine.session import Session
-        from phone_agent.engine.spec import RunSpec
+        from phone_agent.engine.session import RunSpec, Session
 
         settings = script_settings(device_id=self.device_id)
         person = person_of(settings.lang, self.confirmation_callback, self.takeover_callback)

@@ -3,18 +3,20 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
+from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
-from phone_agent.core.person import Callbacks
+from phone_agent.core.person import Callbacks, Person
 from phone_agent.core.protocols import Step
 from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
-from phone_agent.engine.spec import RunSpec
 from phone_agent.guards.apps import AppRules
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
@@ -29,16 +31,33 @@ from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.reader import ScreenReader
-from phone_agent.records import Ended, Notice, Record, Started
+from phone_agent.records import Ended, Listener, Mode, Notice, Record, Started
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.lock import PhoneLock
-from phone_agent.runs.store import history_of, kept_settings
+from phone_agent.runs.store import StoredRun, history_of, kept_settings
 
 LONGEST_TASK = 10_000
 TREE_FOR_THE_GATE, TREE_FOR_TARGETS = 4, 20
 """Seconds that a UI dump may take. A flow waits longer, since nothing else can find an `id`."""
 End = Answer | Finish | BaseException
 """What a run can end with."""
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    """Everything that a run needs to know before it starts."""
+
+    settings: Settings
+    task: str
+    mode: Mode = "task"
+    options: dict[str, Any] = field(default_factory=dict)
+    """What the journal must keep for this mode to be resumed, such as a flow's path."""
+    person: Person | None = None
+    listeners: Sequence[Listener] = ()
+    memory: bool = False
+    """Whether the run reads and writes the agent's memory. Tests and MCP actions do not."""
+    resumed: StoredRun | None = None
+    system_prompt: str | None = None
 
 
 def run_session(
@@ -118,7 +137,7 @@ class Session:
                     mode=self.mode,
                     serial=self.phone.serial,
                     settings=kept_settings(settings),
-                    options=dict(spec.options),
+                    options=spec.options,
                 )
             )
             self._resources = resources.pop_all()

@@ -16,8 +16,7 @@ from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.engine.loop import Loop
-from phone_agent.engine.session import Session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.mcp.bridge import Job
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Listener

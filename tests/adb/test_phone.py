@@ -185,10 +185,14 @@ def test_a_real_phone_opens_settings_and_types():
         screen = phone.look()
         assert screen.package == "com.android.settings" and not screen.blocked
         assert phone.apps.labels.learn([screen.package])
-        search = next(node for node in phone.tree() if "search" in f"{node.text} {node.id}".lower())
+        search = next(
+            node for node in phone.screens.tree() if "search" in f"{node.text} {node.id}".lower()
+        )
         phone.act(Tap(point=search.box.centre))
         assert phone.look().changed
         for text in ("it's 100%s", "海盐咖啡", "tea"):
             phone.act(Type(text=text))
-            assert [node.text for node in phone.tree() if node.focused and node.editable] == [text]
+            assert [
+                node.text for node in phone.screens.tree() if node.focused and node.editable
+            ] == [text]
         phone.act(Press(key="home"))

@@ -6,8 +6,7 @@ from phone_agent import load_settings
 from phone_agent.actions import Tap
 from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
-from phone_agent.engine.session import Session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.sandbox import SimPhone, languages
 
 

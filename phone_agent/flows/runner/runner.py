@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from phone_agent import actions
+from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER as SECRET
 from phone_agent.core.errors import BadInput, Failed, Interrupted, Stop, Unavailable
 from phone_agent.core.outcome import Answer
-from phone_agent.engine.session import Session
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format import steps
 from phone_agent.flows.format.fields import suggest
 from phone_agent.flows.format.flow import (
@@ -66,6 +67,13 @@ def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
             file = fill(step.install, values)
             if not PLACEHOLDER.search(file) and not part.has(file):
                 raise part.error(step, f"there is no file {part.beside(file)} to install.")
+
+
+def flow_spec(settings: Settings, flow: Flow, params: Mapping[str, str], heal: bool) -> RunSpec:
+    """The run of one flow, once all that needs no phone has been checked."""
+    prepare(flow, params, Secrets(settings))
+    options = {"flow": str(flow.path.absolute()), "params": dict(params), "heal": heal}
+    return RunSpec(settings, flow.title_with(params), "flow", options)
 
 
 def run_flow(

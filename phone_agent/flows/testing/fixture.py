@@ -11,8 +11,7 @@ from pydantic import ValidationError
 from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Failed, Stop
 from phone_agent.core.outcome import Answer, Outcome
-from phone_agent.engine.session import Session
-from phone_agent.engine.spec import RunSpec
+from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format.fields import explain
 from phone_agent.flows.format.flow import Flow, link
 from phone_agent.flows.format.steps import BaseStep

@@ -51,14 +51,11 @@ class FlowTest(pytest.Item):
 
     def runtest(self) -> None:
         from phone_agent.engine.session import run_session
-        from phone_agent.engine.spec import RunSpec
-        from phone_agent.flows.runner.runner import prepare, run_flow
+        from phone_agent.flows.runner.runner import flow_spec, run_flow
 
         flow, params, heal = self.flow, self.params, self.config.option.phone_heal
         try:
-            options: dict[str, Any] = {"flow": str(self.path), "params": params, "heal": heal}
-            spec = RunSpec(settings_of(self.config), self.name, "flow", options)
-            prepare(flow, params, Secrets(spec.settings))
+            spec = flow_spec(settings_of(self.config), flow, params, heal)
         except Stop as stop:
             outcome = Outcome.of(stop)
         else:
