@@ -82,7 +82,10 @@ class Prefetcher:
         if latest and time.monotonic() - latest.at < max_age:
             return latest
         at, screen = time.monotonic(), self._phone.screens.capture()
-        return Capture(at, screen, self._reader.view(screen.image))
+        view = self._reader.view(screen.image)
+        if latest and latest.view.page is view.page:
+            view = latest.view  # its layout may be worked out already
+        return Capture(at, screen, view)
 
     def _keep_capturing(self, wait: _Wait) -> None:
         due = wait.began + FIRST_CAPTURE
