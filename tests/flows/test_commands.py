@@ -188,7 +188,7 @@ import sys
 def test_nothing_heavy(pytestconfig):
     assert pytestconfig.pluginmanager.hasplugin("phone_agent.flows.plugin")
     ours = {name for name in sys.modules if name.startswith("phone_agent.")}
-    light = ("core", "core.lazy", "flows", "flows.plugin")
+    light = ("core", "core.lazy", "compat", "compat.names", "flows", "flows.plugin")
     assert ours <= {f"phone_agent.{name}" for name in light}
     assert not {"pydantic", "PIL", "numpy", "ruamel.yaml", "openai"} & set(sys.modules)
 """
