@@ -9,6 +9,7 @@ from phone_agent.actions import Action, Drag, Point, Press, Swipe, Tap, Touch, T
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import risk, stakes, vocabulary
 from phone_agent.guards.consent.risk import Risk
+from phone_agent.perception.amounts import Amount
 from phone_agent.perception.view import ScreenView
 
 _Pressing = Tap | actions.DoubleTap | actions.LongPress
@@ -28,6 +29,10 @@ class Assessment:
     dialog: Box | None = None
     amounts: list[str] = field(default_factory=list)
     """The sums at stake, likeliest first."""
+    total: Amount | None = None
+    """What a serious action would cost, where the page leaves no doubt of it."""
+    doubtful: bool = False
+    """The rules let this touch through but cannot vouch for it, as with an unknown main button."""
 
     @property
     def serious(self) -> bool:
@@ -89,4 +94,7 @@ def judge(
             near = point or WHOLE.centre
             in_dialog = stakes.sums_at_stake(view, near, assessment.dialog or WHOLE)
             assessment.amounts = in_dialog or stakes.sums_at_stake(view, near)
+            assessment.total = stakes.sure_total(view, control)
+    elif control and point:
+        assessment.doubtful = risk.is_doubtful(control, point)
     return assessment

@@ -135,6 +135,12 @@ def of_code(view: ScreenView) -> Risk | None:
     return next((Risk("code", reason=text) for text in prompts), None)
 
 
+def is_doubtful(control: Control, point: Point) -> bool:
+    """Whether a control in which no risk was found is unlabelled, or an unknown main button."""
+    known = vocabulary.is_a("dismiss", control.text) or vocabulary.shows("to_cart", control.text)
+    return not control.labelled(point) or (control.bold and not known)
+
+
 def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
     """The risk of a control by one of its names, which may be risky itself or agree to a risk."""
     if vocabulary.is_a("methods", label) and _only_picks_a_method(view, control):

@@ -4,6 +4,7 @@ from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import vocabulary
 from phone_agent.perception import amounts
+from phone_agent.perception.controls import Control
 from phone_agent.perception.view import ScreenView
 
 SAME_SIZE = 4  # dp; sums whose heights differ by less are equally prominent
@@ -29,6 +30,13 @@ def sums_at_stake(view: ScreenView, near: Point, area: Box = WHOLE) -> list[str]
     if priced and not chosen:
         chosen = [max(priced, key=lambda line: view.layout.size(line.box)[1] // SAME_SIZE)]
     return [amount.text for line in chosen for amount in _sums_in(view, line)]
+
+
+def sure_total(view: ScreenView, control: Control | None) -> amounts.Amount | None:
+    """The sum on which the control and every total of the page agree."""
+    lines = [*(control.lines if control else ()), *totals(view)]
+    sums = [amount for line in lines for amount in _sums_in(view, line)]
+    return sums[0] if len({amount.value for amount in sums}) == 1 else None
 
 
 def _sums_in(view: ScreenView, line: Element) -> list[amounts.Amount]:
