@@ -46,7 +46,7 @@ _SETTINGS = {
     "max_time": _flag(float, "SECONDS", "Stop after this long (3600)."),
     "max_cost": _flag(float, "DOLLARS", "Stop at this cost (10)."),
     "max_total_tokens": _flag(int, "N", "Stop at this many tokens of unknown price (2000000)."),
-    "verify": _flag(bool, None, "Check the last screen afresh.", "--verify"),
+    "verify": _flag(bool, None, "Check the last screen afresh.", "--verify/--no-verify"),
     "plan": _flag(bool, None, "Split a long task up.", "--plan"),
     "agent": _flag(str, "NAME", "Whose memory to use (default)."),
     "memory": _flag(bool, None, "Read and write memory (on).", "--memory/--no-memory"),

@@ -148,6 +148,11 @@ class Settings(BaseSettings):
     embeddings_model: str | None = None
     embeddings_api_key: SecretStr | None = None
 
+    @property
+    def checks_last_screen(self) -> bool:
+        """`verify` where it was given; otherwise, whether a general model is there to do it."""
+        return self.verify or ("verify" not in self.model_fields_set and bool(self.general_model))
+
 
 def load_settings(**flags: Any) -> Settings:
     """The settings in force. A flag that is None was not given."""

@@ -1,9 +1,23 @@
 """How a run ended: the exit code, the `--json` output and the Python result."""
 
+from typing import Literal
+
 from pydantic import BaseModel, JsonValue
 
 from phone_agent.actions import Finish
 from phone_agent.core.errors import Status, Stop
+
+Basis = Literal["status", "words", "question", "screen", "recording", "flow", "plan"]
+"""One way in which success is established."""
+_BASES: dict[Basis, str] = {
+    "status": "the model reported success",
+    "words": "the model said that it was done",
+    "question": "the model said yes when asked whether it was done",
+    "screen": "a separate check of the last screen agreed",
+    "recording": "the last screen matched the recording",
+    "flow": "the flow's steps passed",
+    "plan": "the planner judged the goal met",
+}
 
 
 class Usage(BaseModel):
@@ -63,6 +77,10 @@ class Outcome(Answer):
     usage_by_purpose: dict[str, Usage] = {}
     done: list[str] = []
     """For a run that did not succeed: the last actions that were carried out."""
+    sent: list[str] = []
+    """For a run that did not succeed: every action sent to the phone, with any doubt about it."""
+    established_by: list[Basis] = []
+    """For a run that succeeded: what that rests on."""
     run: str | None = None
     """The id for `report` and `resume`; None if the run never started."""
 
@@ -74,6 +92,20 @@ class Outcome(Answer):
     @property
     def ok(self) -> bool:
         return self.status is Status.DONE
+
+    @property
+    def grounds(self) -> str:
+        """`established_by` as a sentence."""
+        reasons = "; ".join(_BASES[basis] for basis in self.established_by)
+        return reasons and f"How we know: {reasons}."
+
+    def account(self, most: int = 20) -> str:
+        """`sent` in lines, for whoever must decide whether it is safe to try again."""
+        if not self.sent:
+            return "No action was sent to the phone."
+        earlier = [f"({len(self.sent) - most} earlier ones are in the run's report)"]
+        lines = earlier * (len(self.sent) > most) + self.sent[-most:]
+        return "\n  ".join(["Actions sent to the phone:", *lines])
 
     @property
     def exit_code(self) -> int:

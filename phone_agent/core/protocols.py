@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from phone_agent.actions import Action
+from phone_agent.core.outcome import Basis
 
 
 class Decision(BaseModel):
@@ -15,6 +16,8 @@ class Decision(BaseModel):
     dialect: str = ""
     reply: str = ""
     """The model's own words, which that dialect shows to it again as history."""
+    basis: Basis | None = None
+    """For a model's finish: how its verdict was learnt."""
 
 
 class Step(Decision):

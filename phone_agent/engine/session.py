@@ -146,8 +146,14 @@ class Session:
         """A loop on this run's phone, behind every guard."""
         guards: list[Guard] = [RepetitionGuard(self.settings.lang), *self._guards]
         is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal
-        if self.settings.verify and not is_subtask:
-            guards.append(Verify(self.models, self.settings.lang))
+        model_steps = self.budget.model_steps
+
+        def is_wanted() -> bool:
+            """A replay that needed no model stays free, unless the check was asked for."""
+            return self.settings.verify or self.budget.model_steps > model_steps
+
+        if self.settings.checks_last_screen and not is_subtask:
+            guards.append(Verify(self.models, self.settings.lang, is_wanted))
         parts = self._executor, self.budget, self.emit, self._numbers, guards, self.recall
         return Loop(task, *parts, list(history), grants if self.settings.flow_grants else ())
 
@@ -168,13 +174,16 @@ class Session:
     def close(self, end: End) -> Outcome:
         """Record the end, join the workers, and give back the phone as it was."""
         answer = Answer.of(end)
+        succeeded = answer.status is Status.DONE
         outcome = Outcome(
             **dict(self.secrets.scrub(answer)),
             steps=self.budget.steps,
             seconds=round(self.budget.spent.seconds, 2),
             usage=self.budget.total,
             usage_by_purpose=dict(self.budget.usage),
-            done=[] if answer.status is Status.DONE else list(self.budget.done),
+            done=[] if succeeded else list(self.budget.done),
+            sent=[] if succeeded else self.budget.sent,
+            established_by=list(self.budget.bases) if succeeded else [],
             run=self.journal.folder.name,
         )
         with self._resources:

@@ -115,7 +115,7 @@ class Secrets:
 
 # Our own words and ids: a short secret may occur in one by chance, and it must stay readable.
 _NOT_PROSE = {
-    *("kind", "key", "form", "state", "mode", "source", "purpose"),
+    *("kind", "key", "form", "state", "mode", "source", "purpose", "basis", "established_by"),
     *("run", "settings", "serial", "package"),
 }
 

@@ -1,5 +1,6 @@
-"""`--verify`: a fresh model call, which has not seen the history, checks a claim of success."""
+"""A fresh model call, which has not seen the history, checks a claim of success."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from phone_agent.core.errors import Failed
 from phone_agent.guards.base import Guard
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
+from phone_agent.records import Verified
 
 
 class DoneCheck(BaseModel):
@@ -25,10 +27,13 @@ class Verify(Guard):
 
     models: Models
     lang: str
+    is_wanted: Callable[[], bool]
 
     def check(self, seen: Observation, action: Action) -> None:
-        if isinstance(action, Finish) and action.success:
+        if isinstance(action, Finish) and action.success and self.is_wanted():
             prompt = render("loop#verify", self.lang, task=seen.task, message=action.message)
             verdict = self.models.ask_for("check", prompt, DoneCheck, seen.screen.image)
             if not verdict.done:
-                raise Failed(f"The last screen does not show the task done: {verdict.reason}")
+                said = f"\nThe model had said: {action.message}" if action.message else ""
+                raise Failed(f"The last screen does not show the task done: {verdict.reason}{said}")
+            self.models.emit(Verified(reason=verdict.reason))

@@ -1,17 +1,26 @@
 """The model as the loop's decider: builds each request, reads the reply, and asks again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from phone_agent.actions import Action
+from phone_agent.actions import Action, Finish
 from phone_agent.config.prompts import render
 from phone_agent.config.text import PLACEHOLDER
+from phone_agent.core.errors import Stop
 from phone_agent.core.protocols import Decision, Step
-from phone_agent.model import history
+from phone_agent.model import history, verdict
 from phone_agent.model.client import Client, Request, RequestLimits
 from phone_agent.model.dialects.base import Dialect, PastStep, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
-from phone_agent.model.messages import EncodedImage, Message, Size, assistant, clip, paragraphs
+from phone_agent.model.messages import (
+    EncodedImage,
+    Message,
+    Size,
+    assistant,
+    clip,
+    paragraphs,
+    user,
+)
 from phone_agent.model.models import Models
 from phone_agent.model.reasking import Reasking
 from phone_agent.model.reply import ModelReply
@@ -44,8 +53,11 @@ class ModelDecider:
             self.models.before_call("act")  # free, but it is a step
         else:
             self._queued = self._consult(seen)
-        self._last = self._queued[0].action
-        return self._queued.pop(0)
+        decision = self._queued.pop(0)
+        self._last = decision.action
+        if isinstance(decision.action, Finish):
+            self._settle(seen, decision, decision.action)
+        return decision
 
     def sample(self, seen: Observation) -> tuple[Dialect, str, Size]:
         """One reply from the model that acts, unread, and the size of the image that it saw."""
@@ -86,6 +98,41 @@ class ModelDecider:
                 )
                 first.thinking, first.reply = reading.thinking, reading.reply
                 return [first, *rest]
+
+    def _settle(self, seen: Observation, decision: Decision, finish: Finish) -> None:
+        """Give a finish its verdict, and note how that was learnt."""
+        words = finish.message.strip() or decision.thinking
+        if verdict.has_status(finish):
+            decision.basis = "status"
+        elif verdict.says_done(words):
+            decision.basis = "words"
+        else:
+            decision.basis = "question"
+            success = self._confirms(seen, Finish(message=words))
+            decision.action = Finish(message=finish.message, success=success)
+
+    def _confirms(self, seen: Observation, finish: Finish) -> bool:
+        """Ask the model that finished, once, whether the task is done."""
+        models, lang = self.models, self.models.settings.lang
+
+        def build(client: Client, limits: RequestLimits) -> Request:
+            request, dialect = self._request(seen, "", client, limits), client.dialect
+            said = assistant(models.scrub(dialect.write(finish, "", request.image)))
+            forms = verdict.answer_forms(dialect, request.image, lang)
+            asked = user(paragraphs(verdict.question(lang), forms))
+            return replace(request, messages=[*request.messages, said, asked])
+
+        try:
+            general = len(seen.history) < self._general_until
+            client, request, reply = models.complete("check", build, general=general)
+        except Stop:
+            models.emit(Notice(text=f"The model's last words are unconfirmed: {finish.message}"))
+            raise
+        if verdict.is_yes(reply, client.dialect, request.image, finish.message):
+            return True
+        answer = clip(reply.text, 200)
+        models.emit(Notice(text=f"Asked whether it is done, the model gave no clear yes: {answer}"))
+        return False
 
     def _hand_over(self, now: int) -> None:
         """Give the next few steps to the general model, if there is one."""

@@ -79,7 +79,7 @@ class Planner:
                 session.emit(execute(session, plan, plan.current, self.flows))
             elif plan.current:
                 session.emit(reflect(session, plan, plan.current, self.shape))
-            elif plan.verdict == "met" and (session.settings.verify or not plan.acted):
+            elif plan.verdict == "met" and (session.settings.checks_last_screen or not plan.acted):
                 self._verify()
             elif plan.verdict in ("met", "verified", "impossible"):
                 return final_answer(session, plan, self.schema)

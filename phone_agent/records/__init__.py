@@ -121,6 +121,13 @@ class Result(Stamped):
     seconds: float = 0.0
 
 
+class Verified(Stamped):
+    """A separate check has found that the last screen shows the task done."""
+
+    kind: Literal["verified"] = "verified"
+    reason: str = ""
+
+
 class FlowStep(Stamped):
     """A step of a flow has started or ended."""
 
@@ -148,6 +155,7 @@ class Ended(Stamped):
 
 _StepRecord = Looked | Recalled | Thinking | Called | Decided | Asked | Intent | Result
 Record = Annotated[
-    Started | _StepRecord | FlowStep | PlanRecord | Notice | Ended, Field(discriminator="kind")
+    Started | _StepRecord | Verified | FlowStep | PlanRecord | Notice | Ended,
+    Field(discriminator="kind"),
 ]
 Listener = Callable[[Record], None]

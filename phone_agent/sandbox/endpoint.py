@@ -12,8 +12,9 @@ from typing import Any
 
 from PIL import Image
 
-from phone_agent.actions import Action
+from phone_agent.actions import Action, Finish
 from phone_agent.core.protocols import Decision
+from phone_agent.model import verdict
 from phone_agent.model.dialects import choose_dialect
 from phone_agent.model.dialects.reading import read_tool_call
 
@@ -56,7 +57,11 @@ Reply = str | Body | Action | Decision | Fault | Cut | Slow | Chunks
 
 
 class Endpoint:
-    """Answers chat requests from a list of replies, or from a function of the request's body."""
+    """Answers chat requests from a list of replies, or from a function of the request's body.
+
+    A script that gives a `Finish` has stated its verdict, so the endpoint itself answers the closed
+    question that may follow. After a finish in raw text, that question goes to the script.
+    """
 
     def __init__(
         self,
@@ -73,6 +78,7 @@ class Endpoint:
         self.headers: dict[str, dict[str, str]] = {}
         """Those of the latest request to each path, with names in lower case."""
         self.usage: Body | None = {"prompt_tokens": 1000, "completion_tokens": 50}
+        self._finish: Finish | None = None
         self._closing = threading.Event()
         self._errors: list[Exception] = []
 
@@ -95,13 +101,16 @@ class Endpoint:
             return Fault(404, f"The model `{body['model']}` does not exist.")
         self.requests.append(body)
         try:
-            reply = self._script(body)
+            reply = self._own_answer(body) or self._script(body)
         except Exception as error:  # noqa: BLE001 - raised again on leaving
             self._errors.append(error)
             return Fault(400, "The script failed")
         while isinstance(reply, Slow):
             self._closing.wait(reply.seconds)
             reply = reply.reply
+        meant = reply.action if isinstance(reply, Decision) else reply
+        if isinstance(meant, Finish | str):
+            self._finish = meant if isinstance(meant, Finish) else None
         match reply:
             case Fault():
                 return reply
@@ -118,6 +127,12 @@ class Endpoint:
         end = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
         usage = self.usage if "stream_options" in body else None
         return [*chunks, end, {"choices": [], "usage": usage}, _DONE]
+
+    def _own_answer(self, body: Body) -> Finish | None:
+        questions = verdict.question("en"), verdict.question("cn")
+        if self._finish and text_of(body, -1).startswith(questions):
+            return Finish(message="YES" if self._finish.success else "NO")
+        return None
 
     def _written(self, reply: Action | Decision, body: Body) -> Iterator[Body]:
         decision = reply if isinstance(reply, Decision) else Decision(action=reply)

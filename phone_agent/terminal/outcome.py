@@ -31,8 +31,7 @@ def show_outcome(
     lead = "Not done: " if outcome.run else "Error: "
     err.print((lead, "bold red"), outcome.message or "The model gave up.")
     if outcome.run and not quiet:
-        done = "\n  ".join(outcome.done)
-        err.print(f"Last actions done:\n  {done}" if done else "No action was done.")
+        err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:
             err.print(f"To go on: phone-agent resume {outcome.run}", style="dim")
 
@@ -45,3 +44,5 @@ def _show_summary(outcome: "Outcome") -> None:
     stopped = f"Stopped ({outcome.status.value.replace('_', ' ')})"
     head = ("Done", "bold green") if outcome.ok else (stopped, "bold red")
     err.print("\n", head, f": {', '.join(facts)}", (f"  run {outcome.run}", "dim"))
+    if outcome.grounds:
+        err.print(outcome.grounds, style="dim")

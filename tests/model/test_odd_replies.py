@@ -9,7 +9,6 @@ from phone_agent.actions import Tap
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import ModelUnavailable
 from phone_agent.model import ModelClient, ModelConfig
-from phone_agent.model.dialects.giving_up import finish
 from phone_agent.model.providers import address_of
 from phone_agent.sandbox.endpoint import Chunks, Cut, Fault
 
@@ -94,20 +93,3 @@ def test_no_error_shows_a_key_in_the_url(start, serve, url):
     with pytest.raises(ModelUnavailable) as error:
         start(endpoint, base_url=url.format(endpoint.url)).step()
     assert "tulip" not in str(error.value)
-
-
-@pytest.mark.parametrize(
-    ("message", "success"),
-    [
-        ("下单失败，余额不足", False),
-        ("登录失败：密码错误。", False),
-        ("Login failed: wrong password", False),
-        ("I did not manage to place the order.", False),
-        ("The order could not be placed.", False),
-        ("支付失败的订单有3个", True),
-        ("发送失败，重试后已发送成功", True),
-        ("Payment failed at first, but it went through", True),
-    ],
-)
-def test_a_failed_step_that_opens_the_last_words_is_a_failure(message, success):
-    assert finish(message).success is success

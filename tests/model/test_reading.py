@@ -124,51 +124,6 @@ def test_which_call_counts(reply, action):
     assert read(reply) == (action and [action])
 
 
-FAILURES = """任务失败：店铺已打烊
-任务未完成，没有海盐咖啡。
-抱歉，我无法完成这个操作。
-很抱歉，没有找到这家店。
-无法登录，需要验证码。
-未能找到联系人小王。
-搜索了三次都没有找到该商品，无法下单。
-店铺已打烊，因此无法完成任务。
-该应用没有安装，任务无法完成。
-已经搜索了三次，但未能完成您的要求。
-Task failed: the shop is closed.
-FAILED: no such contact
-I couldn't find the sea-salt coffee.
-I was unable to log in.
-Unable to open the app.
-Sorry, I can't do that here.
-The shop is closed, so I could not order.
-I tried three searches but could not complete the task.
-The task cannot be done: there is no such app."""
-SUCCESSES = """任务完成！已加入购物车。
-已找到原因：支付失败是因为余额不足。
-最新一条短信是“任务失败，请重试”。
-已点好咖啡；蛋糕没有找到，无法加购。
-没有找到未读消息。
-无法接通的来电有 3 个。
-失败的订单共 2 笔。
-下载任务失败的记录已清除。
-已发送消息：抱歉，我无法参加。
-已告诉小王：我今天无法完成任务。
-The last message reads "Task failed: disk full".
-Failed payments: 3
-There are no unread messages.
-I couldn't find any unread messages.
-Sent the reply 'Sorry, I can't come'.
-Told Li that I cannot complete the task today.
-Added the coffee. The cake was sold out.
-Done."""
-
-
-@pytest.mark.parametrize("message", [*FAILURES.splitlines(), *SUCCESSES.splitlines()])
-def test_a_failure_in_words_is_a_failure(message):
-    finish = a.Finish(message=message, success=message in SUCCESSES.splitlines())
-    assert read(f'finish(message="{message}")') == [finish]
-
-
 @pytest.mark.parametrize("name", DIALECTS)
 def test_each_dialect_reads_what_it_writes(name):
     def again(action):

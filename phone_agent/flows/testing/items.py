@@ -116,5 +116,5 @@ def conclude(item: pytest.Item, outcome: Outcome) -> str:
             folder = settings.home / "runs" / outcome.run
             report = write_report(folder, report_path(item.config, folder))
             item.user_properties.append(("report", str(report)))
-            message += f"\nReport: {report}"
+            message += f"\n{printable(outcome.account())}\nReport: {report}"
     return message
