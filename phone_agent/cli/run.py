@@ -77,7 +77,9 @@ def run(
         for text in _typed_tasks() if task is None else [task]:
             outcome = agent.execute(text, schema=shape, edit=edit, save=save)
             show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
-            if save and outcome.ok and not settings.quiet:
+            if save and outcome.ok and not save.is_file():
+                err.print(f"{save} was not saved. The run's report says why.", style="yellow")
+            elif save and outcome.ok and not settings.quiet:
                 err.print(f"Saved. Repeat it with: phone-agent replay {save}")
             code = outcome.exit_code or code
             if outcome.status in (Status.INTERRUPTED, Status.UNAVAILABLE):

@@ -26,7 +26,7 @@ def test_the_demo_orders_and_replays():
 
 
 def test_progress_goes_to_stderr_and_the_result_to_stdout(rig):
-    rig.model([OPEN, 'finish(message="It is [bold]open\x1b[2J")'])
+    rig.model([OPEN, 'finish(message="It is [bold]open\x1b[2J")', "YES"])
     done = run_cli("Open settings")
     assert (done.returncode, done.stdout) == (0, "Result: It is [bold]open[2J\n")
     assert "First the app.\n  1 Launch 'Settings'" in done.stderr
@@ -66,7 +66,7 @@ def test_with_no_task_it_asks_for_tasks_each_with_a_fresh_history(rig):
     model = rig.model([Finish(message="one"), Finish(message="two")])
     done = run_cli(input="First task\n\nSecond task\nQUIT\nThird task\n")
     assert (done.returncode, done.stdout) == (0, "Result: one\nResult: two\n")
-    assert "First task" not in text_of(model.requests[1])
+    assert "First task" not in text_of(model.requests[2])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a Ctrl-C cannot be sent to one process alone")

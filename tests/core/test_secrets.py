@@ -73,7 +73,7 @@ def test_a_secret_with_no_value_is_refused_before_the_phone_is_touched(rig):
 
 def test_a_secret_is_found_across_chunks_and_in_other_encodings(rig, monkeypatch):
     monkeypatch.setenv("PHONE_AGENT_SECRET_ODD", 'é "a"/b')
-    rig.model([f'It is {SECRET} or tul finish(message="%C3%A9+%22a%22%2Fb")'])
+    rig.model([f'It is {SECRET} or tul finish(message="%C3%A9+%22a%22%2Fb")', "YES"])
     records = []
     assert rig.agent(listeners=[records.append]).execute("Say it").message == "{{secret:ODD}}"
     thinking = "".join(record.text for record in records if record.kind == "thinking")

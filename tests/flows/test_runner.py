@@ -156,7 +156,7 @@ def test_a_model_can_fail_a_step(rig, step, reply, cause):
 
 
 def test_a_do_step_is_free_the_second_time(rig):
-    with Endpoint([Press(key="home"), Finish(message="Home")]) as endpoint:
+    with Endpoint([Press(key="home"), Finish(message="Done.")]) as endpoint:
         assert rig.run("- do: Go home", base_url=endpoint.url).usage.calls == 2
     rig.phone.open(rig.food.package)
     again = rig.run("- do: Go home")

@@ -63,7 +63,7 @@ def test_the_lower_price_is_sent_and_cited(stage, task, home):
     assert re.search(r"\[F3\] Lowest \d+ \(calculate min\(\d+, \d+\); ", outcome.message)
     assert "Not done" not in outcome.message
     calls = {purpose: usage.calls for purpose, usage in outcome.usage_by_purpose.items()}
-    assert calls == {"plan": 3, "act": outcome.steps, "reflect": 3, "answer": 1}
+    assert calls == {"plan": 3, "act": outcome.steps, "check": 3, "reflect": 3, "answer": 1}
 
     second_shop = stage.asked["act"][5]
     assert task.goal in second_shop

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 
 from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.prompts import render
-from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer
 from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
@@ -19,7 +19,7 @@ from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
-from phone_agent.records import Decided, Looked, Record, Result
+from phone_agent.records import Decided, Looked, Notice, Record, Result
 
 
 class MoveLog:
@@ -108,11 +108,14 @@ class Recorder:
         self._path = path
 
     def record(self, work: Callable[[Session], Answer], session: Session) -> Answer:
-        """Do the work, and save it if it is done."""
+        """Do the work, and save it if it is done. It stays done though the saving fails."""
         with session.listening(log := MoveLog(session)):
             answer = work(session)
         if answer.status is Status.DONE:
-            self._save(log, session.task, session.settings.lang)
+            try:
+                self._save(log, session.task, session.settings.lang)
+            except (Stop, OSError, ValueError) as error:
+                session.emit(Notice(text=f"The task is done, but no flow was saved: {error}"))
         return answer
 
     def _save(self, log: MoveLog, asked: str, lang: str) -> None:
