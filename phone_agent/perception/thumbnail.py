@@ -57,6 +57,19 @@ class Line:
     def words(self) -> str:
         return wording.words(self.text)
 
+    @property
+    def figures(self) -> str:
+        return wording.figures(self.text)
+
+    def has_figures_of(self, task: str) -> bool:
+        """Whether the task gives this line's time, date, sum or number, however it spells it."""
+        said = wording.figures(task)
+        own = [
+            self.figures,
+            *(wording.figures(word) for word in self.text.split() if len(word) > 3),
+        ]
+        return len(self.text) > 1 and any(one and one in said for one in own)
+
     def is_named_in(self, task: str) -> bool:
         """Whether the task has this text. A short one must stand alone: `phone` has no `On`."""
         if not self.words or self.name not in wording.plain(task):

@@ -11,7 +11,11 @@ from functools import lru_cache
 
 from phone_agent.perception import amounts
 
-_MOMENT = r"\d{1,2}:\d\d(:\d\d)?(\s*[ap]m\b)?|\d{2,4}[-/年]\d{1,2}[-/月]\d{1,4}日?|\d+月\d+日"
+_UNIT = "秒|分钟?|个?小时|天|周|个月|年|(sec(ond)?|min(ute)?|h(ou)?r|day|week|month|year)s?|[smhd]"
+_MOMENT = (
+    r"\d{1,2}:\d\d(:\d\d)?(\s*[ap]m\b)?|\d{2,4}[-/年]\d{1,2}[-/月]\d{1,4}日?|\d+月\d+日"
+    rf"|(\d+ ?({_UNIT}) ?)+([前后]|ago\b)|刚刚|\bjust now\b"
+)
 _SPACED = "[a-z\u00df-\u052f]"  # Latin, Greek and Cyrillic, which put spaces between words
 SHORTEST_MISREAD = 8  # letters; in a shorter word, one other letter makes another word
 
@@ -76,7 +80,21 @@ def words(text: str) -> str:
 
 def counts(text: str) -> list[str]:
     """The small whole numbers, which say how many: not prices, times, dates or ids."""
-    return re.findall(r"(?<!\d)\d{1,2}(?![\d%])", _lasting(text))
+    return re.findall(r"(?<!\d)\d{1,2}(?![\d%°])", _lasting(text))
+
+
+@lru_cache(4096)
+def figures(text: str) -> str:
+    """Its numbers in one spelling, between spaces: `06:20` is ` 6 20 `, and `¥50.00` is ` 50 `.
+
+    So one text has the numbers of another if it has that text's figures as a part of its own.
+    """
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.:]00(?!\d)", "", normalise(text))
+    numbers = re.findall(r"\d+\.\d\d?(?![.\d])|\d+", text)
+    spelt = (
+        one.rstrip("0").rstrip(".") if "." in one else one.lstrip("0") or "0" for one in numbers
+    )
+    return f" {' '.join(spelt)} " if numbers else ""
 
 
 def _lasting(text: str) -> str:

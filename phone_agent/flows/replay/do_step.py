@@ -20,6 +20,7 @@ from phone_agent.flows.replay.page_match import is_same_page
 from phone_agent.flows.replay.player import PATIENCE, SOURCE, Lost, Player
 from phone_agent.flows.replay.recorder import MoveLog
 from phone_agent.flows.replay.recording import Move, Recording
+from phone_agent.flows.replay.route import up_to_its_choice
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Notice
@@ -56,7 +57,8 @@ def do(
     """
     task, params = session.secrets.scrub(task), session.secrets.scrub(dict(params))
     folder = recording.place(folder, task, nth)
-    old, log = recording.load(folder), MoveLog(session)
+    stored, log = recording.load(folder), MoveLog(session)
+    old = stored and up_to_its_choice(stored)
     with session.listening(log):
         steps, lost, replayed = list(history), None, 0
         if old:

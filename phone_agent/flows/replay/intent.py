@@ -16,4 +16,11 @@ def _any_of(words: dict[str, str]) -> re.Pattern[str]:
 
 ASKS, LOOKS_UP, CHANGES = (_any_of(_WORDS[kind]) for kind in ("asks", "looks_up", "changes"))
 WEIGHS, WAITS, DATES = (_any_of(_WORDS[kind]) for kind in ("weighs", "waits", "dates"))
+FLIPS = _any_of(_WORDS["flips"])
 DAYS_AWAY = {_any_of(day): day["away"] for day in _WORDS["days"]}
+_QUOTED = re.compile(r"[“「《].*?[”」》]|\".*?\"|(?<![a-z])'.*?'")
+
+
+def weighs(task: str) -> bool:
+    """Whether the task makes a choice. Words that it only quotes, such as a message, do not."""
+    return bool(WEIGHS.search(_QUOTED.sub("", task)))

@@ -15,6 +15,7 @@ from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, contrast
 
+BACK_ARROW = 56  # where it ends, from the left
 TALLEST_BANNER = 130  # changed text within a band this tall, on its own paper, is a banner
 KEPT_FOR_EACH_CHANGE = 4  # lines that must stay for each fixed label that comes or goes
 SAME_PICTURE = 0.9  # the resemblance asked of a page with no words
@@ -45,7 +46,9 @@ def difference(
 def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) -> Iterator[str]:
     if expected.package != actual.package:
         yield f"the app is {actual.package or 'unknown'}, not {expected.package or 'unknown'}"
-    yield from _colour_differences(expected, actual)
+    # A calendar says something else each day. Only its dialogs and what the task names hold.
+    is_calendar = expected.is_calendar and actual.is_calendar
+    yield from _colour_differences(expected, actual, has_tabs=not is_calendar)
     if not expected.worded and image_match.resemblance(expected, actual) < SAME_PICTURE:
         yield "it looks different"
     gone, new = missing_lines(expected, actual), missing_lines(actual, expected)
@@ -58,10 +61,14 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
         if any(line.words for line in expected.dialog):
             return
     for line in _landmarks(expected, task):
-        if not _has_exactly(actual, line, numbered=line.is_named_in(task)):
+        is_named = line.is_named_in(task)
+        is_there = _has_exactly(actual, line, numbered=is_named)
+        if not (
+            is_there or expected.is_drawn_as_in(actual, line) or (is_calendar and not is_named)
+        ):
             yield _missing(line)
     kept = len(expected.worded) - len(gone)
-    if other_values and kept:
+    if (other_values and kept) or (is_calendar and bool(expected.dialog) == bool(actual.dialog)):
         return
     gone_frame = _fixed_labels(gone, expected, actual)
     new_frame = _fixed_labels(new, actual, expected)
@@ -87,6 +94,8 @@ def missing_lines(scene: Scene, other: Scene) -> list[Line]:
         if line.words not in known
         and not (len(line.words.encode()) >= 6 and line.words in running)
         and not any(wording.misread(line.words, words) for words in known)
+        and not scene.is_drawn_as_in(other, line)
+        and not scene.is_on_keyboard(line)
     ]
 
 
@@ -142,13 +151,21 @@ def _has_exactly(scene: Scene, line: Line, *, numbered: bool) -> bool:
     """Whether the scene has that very line. A title must also be near the top."""
     is_title = line.y < TITLE_BAR and not numbered
     return any(
-        twin.name == line.name if numbered else wording.misread(twin.words, line.words)
+        (twin.name == line.name if numbered else wording.misread(twin.words, line.words))
+        or _is_arrow_and(line, twin)
+        or _is_arrow_and(twin, line)
         for twin in scene.worded
         if not is_title or twin.y < TITLE_BAR + TALLEST_BANNER / 2
     )
 
 
-def _colour_differences(expected: Scene, actual: Scene) -> Iterator[str]:
+def _is_arrow_and(line: Line, title: Line) -> bool:
+    """Whether the line is that title, with the back arrow before it read as a letter."""
+    on_the_arrow = line.y < TITLE_BAR and line.box.left < BACK_ARROW / 2 < title.box.left
+    return on_the_arrow and line.name[1:] == title.name
+
+
+def _colour_differences(expected: Scene, actual: Scene, *, has_tabs: bool) -> Iterator[str]:
     """The same words in other colours: a dialog has dimmed them, or another tab is chosen."""
     once = (line for line in expected.worded if len(expected.named(line.name)) == 1)
     pairs = [(line, twins[0]) for line in once if len(twins := actual.named(line.name)) == 1]
@@ -159,7 +176,7 @@ def _colour_differences(expected: Scene, actual: Scene) -> Iterator[str]:
     if sum(ratio > BRIGHTER for ratio in ratios) > 0.4 * len(pairs):
         yield "the dialog is not there"
     in_front = expected.dialog or expected.lines
-    pairs = [(old, new) for old, new in pairs if old in in_front]
+    pairs = [(old, new) for old, new in pairs if has_tabs and old in in_front]
     recoloured = [pair for pair in pairs if _colour_change(*pair) > RECOLOURED]
     for (old, new), (old_too, new_too) in combinations(recoloured, 2):
         if max(_colour_change(old, new_too), _colour_change(old_too, new)) < SAME_COLOUR:

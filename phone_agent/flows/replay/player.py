@@ -29,6 +29,7 @@ PATIENCE = 10.0  # seconds to wait for a screen
 BEFORE_A_RETRY = 0.3  # of the patience, at most
 SOONEST_RETRY = 1.5  # seconds after a touch, however quick the phone has been
 BETWEEN_LOOKS = 0.2  # seconds
+LOW = 0.7  # of the screen's height
 MOST_SCROLLS = 60  # a feed has no end
 MOST_REFUSALS = 3  # in a row, by a guard or the phone
 MOST_LAUNCHES = 3
@@ -159,9 +160,14 @@ class Player:
         move, target = self.route.moves[self.position], self.route.targets[self.position]
         if not target:
             return self._send(move.action, actual)
+        if route.is_set_already(self.position, actual):
+            self.position, self._sent, self._search = self.position + 1, None, None
+            return self._advance(seen, actual)
         if not (found := aimed(move, target, actual)):
             return self._scroll_for(target, actual)
         action, y = found
+        if self._search and (stroke := self._search.lift(target, actual, y)):
+            return _decision(stroke, f"Bringing {target} clear of what floats over the list.")
         if self.route.wrong_switch(self.position, actual, y, done=False):
             raise _NotYet(f"a control in the row of {target} is not as it was")
         return self._send(action, actual, y, f" Found {target}.")
@@ -259,6 +265,18 @@ class _ListSearch:
         self._x = recorded.start[0] if recorded else None
         self._before: Scene | None = None
         self._count = 0
+        self._may_lift = bool(recorded)
+
+    def lift(self, target: RecordedTarget, actual: Scene, y: float) -> Swipe | None:
+        """One short stroke for a target that was scrolled to, and is now low on the screen.
+
+        Down there a floating button or the tabs may cover half of it, and hide what a touch did.
+        """
+        recorded = target.box.centre[1] / target.scene.height
+        if not self._may_lift or y / actual.height < max(LOW, recorded + 0.02):
+            return None
+        self._may_lift = False
+        return Swipe(start=(self._x or 500, 640), end=(self._x or 500, 440))
 
     def next(self, target: RecordedTarget, actual: Scene) -> Swipe | None:
         if self._before and image_match.is_still_below_banner(self._before, actual):

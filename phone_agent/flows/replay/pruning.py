@@ -17,7 +17,6 @@ from phone_agent.perception.thumbnail import TITLE_BAR
 
 _WAY_BACK = re.compile(r"(back|cancel|close|返回|取消|关闭)", re.IGNORECASE)
 HOME = Press(key="home")
-BACK_ARROW = 56  # where it ends, from the left
 
 
 def is_scroll(action: Action) -> bool:
@@ -130,7 +129,7 @@ def _goes_back(move: Move) -> bool:
     target = target_of(move, "")
     if not target or not isinstance(move.action, Tap):
         return False
-    in_the_corner = target.point[0] < BACK_ARROW and target.point[1] < TITLE_BAR
+    in_the_corner = target.point[0] < page_match.BACK_ARROW and target.point[1] < TITLE_BAR
     return in_the_corner or bool(target.label and _WAY_BACK.fullmatch(target.label.text))
 
 

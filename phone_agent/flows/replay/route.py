@@ -14,6 +14,24 @@ from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import RecordedTarget
 from phone_agent.perception import wording
 
+CHOICE = "the task makes a choice, which is the model's each time"
+
+
+def up_to_its_choice(recording: Recording) -> Recording:
+    """The recording as far as the list from which its task chooses, if it chooses from one.
+
+    No picture proves that the cheapest row is still the cheapest, since most of a list is unseen.
+    """
+    task = fill(recording.task, recording.values)
+    moves = recording.moves if intent.weighs(recording.task) else []
+    at = next((i for i, move in enumerate(moves) if _is_a_choice(target_of(move, task))), None)
+    if at is None:
+        return recording
+    while at and is_scroll(moves[at - 1].action):  # the model must see the list from its top
+        at -= 1
+    rest = {"last": moves[at].scene, "last_is_read": True, "hand_over": CHOICE}
+    return recording.model_copy(update={"moves": moves[:at], **rest})
+
 
 class Route:
     """A recording with today's parameters and dates put in.
@@ -27,7 +45,7 @@ class Route:
         read = {name for move in recording.moves for name in move.reads}
         given = {*read, *PLACEHOLDER.findall(recording.task)} & params.keys()
         self.values = recording.values | {name: params[name] for name in sorted(given)} | days
-        self._weighs = intent.WEIGHS.search(recording.task)
+        self._weighs = intent.weighs(recording.task) and recording.hand_over != CHOICE
         self.task = " | ".join([fill(recording.task, self.values), *self.values.values()])
         """With the values that were read: all the words that may name something on a screen."""
         self._changed = {
@@ -77,7 +95,7 @@ class Route:
             ]
             looks_new = wording.plain(new) != wording.plain(self._changed[name])  # not 15 for 1.5
             sought = looks_new and any(self._seeks(index, new) for index in range(len(self.moves)))
-            judged = typed and any(map(self._is_a_choice, self.targets[typed[0] + 1 :]))
+            judged = typed and any(map(_is_a_choice, self.targets[typed[0] + 1 :]))
             if olds.count(self._changed[name]) > 1 or not (sought or (typed and not judged)):
                 return f"the recording does not show what to do for another {{{{{name}}}}}"
         return None
@@ -87,12 +105,6 @@ class Route:
         target, recorded = self.targets[index], self.recording.moves[index].scene.lines
         changed = [line for line in target.text if line not in recorded] if target else []
         return any(wording.mentions(line.text, value) for line in changed)
-
-    def _is_a_choice(self, target: RecordedTarget | None) -> bool:
-        """Whether the model chose a row of a list by its own judgement."""
-        if not target or any(line.is_named_in(self.task) for line in target.text):
-            return False
-        return any(target.scene.column(line) for line in target.text)
 
     def starts_anywhere(self, index: int) -> bool:
         """Whether this is a first move that works from any screen, as a launch does."""
@@ -147,6 +159,19 @@ class Route:
                 expected, self.scenes[:-1], actual, self.task, other_values=other_values
             )
 
+    def is_set_already(self, index: int, actual: Scene) -> bool:
+        """Whether that move only turned a switch, which now stands as the move left it."""
+        target, after = self.targets[index], self.scenes[index + 1]
+        if not target or not target.text or intent.FLIPS.search(self.recording.task):
+            return False
+        boxes = state_checks.switches(target, after) if self.stays_on_page(index) else []
+        name = target.text[0]
+        place = RecordedTarget(target.scene, name.box.centre, self.task).find(actual)
+        if not (place and len(boxes) == 1 and state_checks.is_switch(boxes[0])):
+            return False
+        y = place[1] + (target.box.centre[1] - name.y) * target.scene.scale_to(actual)
+        return not self.wrong_switch(index, actual, y, done=True)
+
     def wrong_switch(self, index: int, actual: Scene, y: float, *, done: bool) -> bool:
         """Whether a control in the row at `y` is not as it was before that touch, or after it."""
         target = self.targets[index]
@@ -159,6 +184,13 @@ class Route:
             state_checks.is_set_as(wanted, other, box, actual, y + (box.centre[1] - middle) * scale)
             for box in state_checks.switches(target, after)
         )
+
+
+def _is_a_choice(target: RecordedTarget | None) -> bool:
+    """Whether the model chose a row of a list by its own judgement."""
+    if not target or any(line.is_named_in(target.task) for line in target.names or target.text):
+        return False
+    return any(target.scene.column(line) for line in target.text)
 
 
 def _text(action: Action) -> str:

@@ -12,14 +12,17 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from phone_agent.actions import GRID, Action, Point, Type
 from phone_agent.perception import dialogs, wording
-from phone_agent.perception.thumbnail import Colour, Line, Pixels
+from phone_agent.perception.thumbnail import Colour, Line, Pixels, contrast
 from phone_agent.perception.view import ScreenView
 
 TAB_BAR = 90  # the height of the tabs and the navigation bar, under which a list runs on
+KEYBOARD_TOP = 0.6  # of the screen's height
+KEYBOARD_SIGNS = 8  # lone characters down there; a page has a few at most, and a keypad only digits
+WEBP_NOISE = 20  # how far two stored pictures of the same pixels may differ
 _MASK = re.compile(r"\{\s*secret", re.IGNORECASE)
 
 
@@ -31,6 +34,8 @@ class Scene:
     picture: bytes
     """WebP."""
     lines: tuple[Line, ...]
+    rewritten: frozenset[Line] = frozenset()
+    """The lines that have today's value in their text, while the picture has the recorded one."""
     _columns: dict[Line, list[Line]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -108,6 +113,34 @@ class Scene:
         # The next row, with half a row to spare, would not fit above the tabs.
         return ys[-1] + 1.5 * pitch > self.height - TAB_BAR
 
+    def is_on_keyboard(self, line: Line) -> bool:
+        """Whether it is what OCR made of a keyboard's icons and the signs on its keys."""
+        return line.y > KEYBOARD_TOP * self.height and self._has_keyboard
+
+    @cached_property
+    def _has_keyboard(self) -> bool:
+        low = [one.text for one in self.lines if one.y > KEYBOARD_TOP * self.height]
+        signs = [text for text in low if len(text) == 1]
+        return len(signs) >= KEYBOARD_SIGNS and sum(not sign.isdigit() for sign in signs) >= 4
+
+    @cached_property
+    def is_calendar(self) -> bool:
+        """Whether it shows most of a month's days."""
+        return len({one.name for one in self.lines} & set(map(str, range(1, 32)))) > 20
+
+    def is_drawn_as_in(self, other: "Scene", line: Line) -> bool:
+        """Whether the other scene has the line's very pixels in its place, whatever OCR read.
+
+        OCR is not steady: it takes a back arrow for 八 or 1 in one frame, and not in the next.
+        """
+        if self.pixels.shape != other.pixels.shape or line in self.rewritten:
+            return False
+        left, top, right, bottom = map(round, line.box)
+        left, right = max(0, left - (bottom - top)), right + bottom - top  # a word may be added
+        own, theirs = (one.pixels[top:bottom, left:right].astype(int) for one in (self, other))
+        faintest_stroke = max(WEBP_NOISE, contrast(line.ink, line.paper) / 5)
+        return bool(own.size and np.abs(own - theirs).max() <= faintest_stroke)
+
     @cached_property
     def dialog(self) -> list[Line]:
         """The bright lines in front of a dimmed page; none if the page is not dimmed."""
@@ -126,8 +159,17 @@ class Scene:
 
     def with_values(self, changes: Mapping[str, str]) -> "Scene":
         """What the screen would say with each new value in place of the old one, and vice versa."""
-        lines = (replace(line, text=_changed(line.text, changes)) for line in self.lines)
-        return replace(self, lines=tuple(lines))
+        lines = tuple(replace(line, text=_changed(line.text, changes)) for line in self.lines)
+        return replace(self, lines=lines, rewritten=frozenset(lines) - {*self.lines})
+
+    def without(self, secret: str) -> "Scene":
+        """The scene with each line that shows the secret left out, and painted over."""
+        shown = [line for line in self.lines if wording.mentions(line.text, secret)]
+        picture = Image.fromarray(self.pixels)
+        for line in shown:
+            ImageDraw.Draw(picture).rectangle(line.box, line.paper)
+        kept = tuple(line for line in self.lines if line not in shown)
+        return Scene(self.package, _packed(picture), kept) if shown else self
 
 
 def _packed(picture: Image.Image) -> bytes:

@@ -16,6 +16,7 @@ from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox
 
 _QUANTITY = re.compile(r"(?<![a-z])[x×]\s*\d|\d\s*(items?|pcs|件|份|杯|个)|qty|quantity|数量", re.I)
 CLOSE = 26  # of 255: the most by which two pictures of one control differ
+MOST_COUNTS = 6  # that one action changes; where more do, the page is about another thing
 REWORDED = 0.65  # the likeness of a line to its opposite, such as "Renewal is on" and "... off"
 
 
@@ -23,11 +24,15 @@ def missing_effects(
     before: Scene, after: Scene, actual: Scene, task: str, *, numbers_only: bool
 ) -> Iterator[str]:
     """What changed between two recorded views of one page, and has not changed so now."""
-    for line in after.lines:
-        if _shows(before, line, after) or _is_passing(line, after):
-            continue
-        numbered = bool(wording.counts(line.text))
-        matters = numbered or (line.words and not numbers_only)
+    new = [
+        line
+        for line in after.lines
+        if not (_is_passing(line, after) or _shows(before, line, after))
+    ]
+    counts = [line for line in new if _is_count(line)]
+    for line in new:
+        is_count = line in counts and len(counts) <= MOST_COUNTS
+        matters = is_count or (line.words and not numbers_only)
         if matters and not _shows(actual, line, after, task):
             yield f"{line.text!r} did not appear"
     for line in before.worded:
@@ -49,6 +54,11 @@ def switches(target: RecordedTarget, after: Scene) -> list[PixelBox]:
         if abs(box.centre[1] - target.point[1]) < 2 * LEVEL
         and not any(line.box.distance(box.centre) < 4 for line in text)
     ]
+
+
+def is_switch(box: PixelBox) -> bool:
+    """By its shape. A stepper or a tick box is about square."""
+    return 1.4 < box.width / box.height < 2.6 and box.width > 26
 
 
 def is_set_as(wanted: Scene, other: Scene, box: PixelBox, actual: Scene, y: float) -> bool:
@@ -85,12 +95,20 @@ def ending_differences(
 
 
 def choice_differences(expected: Scene, actual: Scene) -> Iterator[str]:
-    """For a task that weighs things up: a choice holds only while prices and order do."""
+    """For a task that weighs things up: what was decided holds only while all reads as it did."""
+    for one, other in (expected, actual), (actual, expected):
+        texts = list(map(_meaning, other.lines))
+        for line in one.lines:
+            is_same = _meaning(line) in texts or one.is_drawn_as_in(other, line)
+            if not (is_same or one.is_on_keyboard(line)):
+                yield f"the task weighs what it sees, and {line.text!r} has come or gone"
     then, now = ([row.words for row in s.worded if s.column(row)] for s in (expected, actual))
-    if not all(map(wording.misread, then, now)):
-        yield "the task weighs what it sees, and the list has changed"
-    if not all(map(Decimal.__eq__, _amounts(expected), _amounts(actual))):
-        yield "the task weighs what it sees, and a price has changed"
+    if not all(map(wording.misread, then, now)) or _amounts(expected) != _amounts(actual):
+        yield "the task weighs what it sees, and the order has changed"
+
+
+def _meaning(line: Line) -> tuple[str, str]:
+    return line.words, line.figures
 
 
 def _row_differences(
@@ -143,8 +161,15 @@ def _amounts(scene: Scene) -> list[Decimal]:
 
 
 def _is_passing(line: Line, scene: Scene) -> bool:
-    """A banner, a toast, or a row of a long list: none shows what an action did."""
-    return bool(line.words and scene.is_in_long_list(line)) or _is_toast_or_banner(line, scene)
+    """A banner, a toast, a key, or a row of a long list: none shows what an action did."""
+    is_row = bool(line.words and scene.is_in_long_list(line))
+    return is_row or scene.is_on_keyboard(line) or _is_toast_or_banner(line, scene)
+
+
+def _is_count(line: Line) -> bool:
+    """Whether it says how many. A number beside a date and no word is a size or an id."""
+    numbers = wording.counts(line.text)
+    return bool(numbers) and (bool(line.words) or len(line.figures.split()) <= 2)
 
 
 def _is_toast_or_banner(line: Line, scene: Scene) -> bool:
@@ -157,6 +182,8 @@ def _is_toast_or_banner(line: Line, scene: Scene) -> bool:
 
 def _shows(scene: Scene, line: Line, home: Scene, task: str = "") -> bool:
     """Whether the scene has this line of `home`, with the same counts."""
+    if home.is_drawn_as_in(scene, line):
+        return True
     counts = wording.counts(line.text)
     if not line.words:
         return bool(counts) and RecordedTarget(home, line.box.centre, task).find(scene) is not None

@@ -1,8 +1,8 @@
 """Finds on today's screen what a recorded touch meant.
 
 A touch means a label, an icon, or the blank part of a row. Where others look the same, the
-text of its row tells it from them. Its old position decides nothing: at most its order does,
-among things that nothing else tells apart.
+text of its row tells it from them: its words, or a time, a date, a sum or a number. Its old
+position decides nothing: at most its order does, among things that nothing else tells apart.
 """
 
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ LONE_ROW = 84  # the height taken for a row that has no others to measure by
 LEVEL = 14  # two things are level if their centres are within this
 BUTTON_MARGIN = 8  # how far beside a label a touch still means it
 LARGEST_ICON = 32  # a wider shape before a row's name is its photo, which may change
+FLOATING_BUTTON = 46  # no control in a row is as wide and as tall as this
 SAME_COLUMN = 8  # how far a control may move sideways
 GREYED_OUT = 60  # the contrast between a button and the same one disabled or dimmed
 UNCHANGED = 0.97  # the resemblance at which a spot with no text near it is touched again
@@ -57,8 +58,9 @@ class RecordedTarget:
         """A row's second line, such as a preview, changes; the row goes by its first."""
         above = (
             other
-            for other in self.scene.worded
-            if 0 < line.y - other.y < 1.4 * other.box.height
+            for other in self._naming_lines
+            if not _is_price(other)
+            and 0 < line.y - other.y < 1.4 * other.box.height
             and abs(other.box.left - line.box.left) < ALIGNED
             and contrast(other.paper, line.paper) < 8
             and other.prominence > 1.15 * line.prominence
@@ -95,11 +97,11 @@ class RecordedTarget:
         """As many lines of its row as it takes to tell it from its look-alikes."""
         rivals, row = self._rivals, self._row()
         if not rivals:
-            return [line for line in row if self._names_its_row(line)][:1]
+            return [line for line in row if self._names_its_row(line, row)][:1]
         names: list[Line] = []
         for line in row:
             left = [box for box in rivals if self._has_beside(box, line, self.scene)]
-            if not names or len(left) < len(rivals):
+            if not names or len(left) < len(rivals) or self._is_named_by_figures(line):
                 names.append(line)
                 rivals = left
         return names
@@ -112,6 +114,8 @@ class RecordedTarget:
         if len(now) > 1 or len(then) > 1:  # keep those in the target's column
             then = [box for box in then if self._drift(self.box, box, self.scene) < SAME_COLUMN]
             now = [box for box in now if self._drift(self.box, box, actual) < SAME_COLUMN]
+        if len(then) > 1 and self.label and self.label.figures:  # a list of times, or of sums
+            then, now = self._with_label(then, self.scene), self._with_label(now, actual)
         if now and len(now) == len(then):  # only their order tells these apart
             order = [box.distance(self.box.centre) for box in then]
             return now[order.index(min(order))].centre
@@ -119,6 +123,11 @@ class RecordedTarget:
         if is_photo and self.box.width > LARGEST_ICON and not now:
             return self._beside_name(actual)
         return None
+
+    def _with_label(self, boxes: list[PixelBox], scene: Scene) -> list[PixelBox]:
+        """Those of the boxes that have the label's very figures."""
+        figures = self.label and self.label.figures
+        return [line.box for line in scene.lines if line.box in boxes and line.figures == figures]
 
     @cached_property
     def _rivals(self) -> list[PixelBox]:
@@ -133,6 +142,8 @@ class RecordedTarget:
         if not (label := self.label):
             return []
         lines = scene.dialog if label in self.scene.dialog else scene.lines
+        if self._is_named_by_figures(label):
+            lines = [line for line in lines if line.figures == label.figures]
         if _is_price(label):  # it may be another today
             return [line.box for line in lines if _is_price(line)]
         alike = [line for line in lines if line.name == label.name]
@@ -166,11 +177,11 @@ class RecordedTarget:
             further = self.icon and (names_it or _is_caption(line, box))
             return left <= line.box.centre[0] <= right and bool(top < line.y < bottom or further)
 
-        row = [line for line in self.scene.worded if line != self.label and belongs(line)]
+        row = [line for line in self._naming_lines if line != self.label and belongs(line)]
         if self._is_blank:
             row = [line for line in row if not self._heading_over(line)] or row
-            return sorted(row, key=self._distance)
-        return sorted(row, key=self._rank, reverse=True)
+            return sorted(row, key=lambda line: (self._is_aside(line, row), self._distance(line)))
+        return sorted(row, key=lambda line: self._rank(line, row), reverse=True)
 
     def _distance(self, line: Line) -> float:
         """How far a line is from a blank spot. One on the spot's own background is nearer."""
@@ -178,17 +189,35 @@ class RecordedTarget:
         on_one_paper = contrast(line.paper, self.scene.colour_at(self.point)) < SAME_PAPER
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
+    @cached_property
+    def _naming_lines(self) -> list[Line]:
+        """The lines that can name a row. A lone digit is a count, or an icon that OCR misread."""
+        return [one for one in self.scene.lines if one.words or (one.figures and len(one.text) > 1)]
+
     def _is_named(self, line: Line) -> bool:
-        return line.is_named_in(self.task)
+        return line.is_named_in(self.task) or (not line.words and self._is_named_by_figures(line))
 
-    def _rank(self, line: Line) -> tuple[bool, bool, float]:
+    def _is_named_by_figures(self, line: Line) -> bool:
+        """As 06:20 is by "the 6:20 alarm". A small whole number in a task says how many."""
+        return line.has_figures_of(self.task) and line.figures.split() != wording.counts(line.text)
+
+    def _is_aside(self, line: Line, row: list[Line]) -> bool:
+        """A price or a time names its row only if the task does so, or it is the row's heading."""
+        if line.words or self._is_named(line):
+            return False
+        return _is_price(line) or any(one.words and one.prominence > line.prominence for one in row)
+
+    def _rank(self, line: Line, row: list[Line]) -> tuple[bool, bool, bool, float]:
         caption = bool(self.icon) and _is_caption(line, self.box)
-        return self._is_named(line), caption, line.prominence
+        return self._is_named(line), not self._is_aside(line, row), caption, line.prominence
 
-    def _names_its_row(self, line: Line) -> bool:
+    def _names_its_row(self, line: Line, row: list[Line]) -> bool:
         """Whether the line names a control that had no look-alike, but may have one today."""
         if self._is_blank:
             return True
+        is_a_count = not line.words and bool(wording.counts(line.text))
+        if self._floats or is_a_count or self._is_aside(line, row):
+            return False
         to_its_left = line.box.right <= self.box.left
         if self.label and (self._is_named(self.label) or self.scene.column(self.label)):
             return to_its_left and self._is_named(line)
@@ -198,6 +227,13 @@ class RecordedTarget:
             return to_its_left and (rise < 2 * LEVEL or self._is_named(line)) and not is_next_tab
         names_it = to_its_left or self._is_named(line) or _is_caption(line, self.box)
         return names_it and line.y >= TITLE_BAR  # the page is known by its title already
+
+    @property
+    def _floats(self) -> bool:
+        """Whether it is the round button that floats over a list's lower right corner."""
+        x, y = self.scene.to_grid(self.box.centre)
+        is_round = min(self.box.width, self.box.height) > FLOATING_BUTTON
+        return bool(self.icon) and is_round and min(x, y) > 700
 
     def _candidates(self, scene: Scene) -> list[PixelBox]:
         """The look-alikes in that scene that have all the target's names beside them."""
@@ -213,9 +249,18 @@ class RecordedTarget:
         return any(
             min(abs(box.centre[1] - line.y - rise) for rise in rises) < max(LEVEL, abs(rise) / 4)
             and self._is_in_place(line, name, box, scene)
-            for line in scene.worded
-            if line.words == name.words and (line.name == name.name or not self._is_numbered(name))
+            for line in scene.lines
+            if self._is_same_name(line, name)
         )
+
+    def _is_same_name(self, line: Line, name: Line) -> bool:
+        """Its figures count where they are all that it has, or all that tells it from another."""
+        if line.words != name.words:
+            return False
+        twins = {other.figures for other in self.scene.worded if other.name == name.name}
+        if not name.words or len(twins) > 1 or self._is_named_by_figures(name):
+            return line.figures == name.figures
+        return line.name == name.name or not self._is_numbered(name)
 
     def _is_in_place(self, line: Line, name: Line, box: PixelBox, scene: Scene) -> bool:
         """The same words in a search box, or in the next cell of a grid, name nothing here."""

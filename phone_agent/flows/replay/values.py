@@ -26,6 +26,7 @@ _DATE = re.compile(
     r"(?i)\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}|\d+月\d+|\b\d{1,2}/\d{1,2}\b"
     r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d"
 )
+NEAR = 50  # pixels from a value to a caption above it
 _ANY_PLACEHOLDER = re.compile(r"(\{\{.*?\}\})")
 _TOKEN = re.compile(r"[A-Za-z]*\d(?:[A-Za-z\d]|[-.,:@_](?=[A-Za-z\d]))*|[\w.-]+@[\w.-]+\w")
 
@@ -144,7 +145,7 @@ class ValueTracer:
         if not label or wording.mentions(self._asked, label.text):
             return
         numbers = [int(line.name) for line in move.scene.lines if line.name.isdecimal()]
-        is_a_day = label.name.isdecimal() and len({n for n in numbers if n <= 31}) > 20
+        is_a_day = label.name.isdecimal() and move.scene.is_calendar
         if (is_a_day or _DATE.search(label.text)) and intent.DATES.search(self._asked):
             self.hand_over = "it picks a date"
         is_a_key = len(label.name) == 1 and label.name.isdecimal() and len(set(numbers)) > 7
@@ -163,8 +164,10 @@ class ValueTracer:
         if wording.words(blanked) or not others:
             return render("replay#blank", self.lang, line=PLACEHOLDER.sub("", blanked))
         start = line.box.left, line.y
-        label = min(others, key=lambda o: o.box.distance(start) + 4 * abs(o.y - line.y))
-        return render("replay#beside", self.lang, label=PLACEHOLDER.sub("", label.text))
+        named = [o for o in others if o.is_named_in(self._asked) and o.box.distance(start) < NEAR]
+        label = min(named or others, key=lambda o: o.box.distance(start) + 4 * abs(o.y - line.y))
+        label_text, form = (PLACEHOLDER.sub("", text) for text in (label.text, blanked))
+        return render("replay#beside", self.lang, label=label_text, form=form)
 
 
 def fresh_name(stem: str, taken: Mapping[str, object]) -> str:
@@ -173,10 +176,11 @@ def fresh_name(stem: str, taken: Mapping[str, object]) -> str:
 
 
 def _shown_in(text: str, scene: Scene) -> Iterator[tuple[str, Line]]:
-    """The pieces of the text that the screen shows: all of it, a whole line, or a number."""
+    """The pieces of the text that the screen shows: all of it, a line, a phrase or a number."""
     tokens = [token for token in _TOKEN.findall(text) if len(token) > 1]
     for line in scene.lines:
-        for piece in [text, *([line.text] if len(line.text.encode()) >= 6 else []), *tokens]:
+        phrases = [line.text, *(word for word in line.text.split() if not word.isascii())]
+        for piece in [text, *(one for one in phrases if len(one.encode()) >= 6), *tokens]:
             if len(piece) > 1 and wording.mentions(line.text, piece):
                 yield piece, line
 
