@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Type
+from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Tap, Type
 from phone_agent.adb.phone import Phone
 from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
-from phone_agent.core.errors import NeedsPerson
+from phone_agent.core.errors import ActionFailed, ActionUnsure, NeedsPerson
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.models import Models
+from phone_agent.perception import keypad
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.reader import ScreenReader
 
@@ -64,8 +65,25 @@ class Executor:
                 prompt = render("loop#sum_up", self.lang, seen=seen, notes=notes, action=action)
                 return self.models.ask("read", prompt, seen.screen.image)
             case Type():
-                text = self.secrets.fill(action.text)
-                self.phone.act(Type(text=text), secret=text != action.text)
+                self._type(seen, action.text)
             case _:
                 self.phone.act(action)
         return ""
+
+    def _type(self, seen: Observation, written: str) -> None:
+        """A secret PIN is tapped in where the app has a keypad of its own, and so no field.
+
+        The model cannot do that, since it does not know the digits, and no record shows the taps.
+        """
+        text = self.secrets.fill(written)
+        is_pin = text != written and text.isdecimal() and not self.phone.keyboard.shown()
+        lines = seen.view.lines() if is_pin else []
+        keys = keypad.keys((line.text, line.box.centre) for line in lines)
+        if not is_pin or not keys.keys() >= set(text):
+            return self.phone.act(Type(text=text), secret=text != written)
+        for done, digit in enumerate(text):
+            try:
+                self.phone.act(Tap(point=keys[digit]))
+            except ActionFailed as failure:
+                raise ActionUnsure(str(failure)) if done else failure from None
+        return None

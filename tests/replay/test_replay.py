@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from phone_agent.actions import Finish, Tap
 from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
-from phone_agent.core.errors import Status
+from phone_agent.core.errors import Status, Stop
 from phone_agent.core.person import Callbacks
 from phone_agent.flows.format.flow import load_flow
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
@@ -151,3 +152,29 @@ def test_a_control_that_adds_two_is_no_success(tmp_path):
     trial = replay_sweep.trial(8, "scroll", "en", tmp_path, patience=0.5)
     assert (trial.changes[-1], trial.verdict) == ("adds two", "stopped")
     assert "at its last screen: '1' did not appear" in trial.message
+
+
+def test_a_pin_in_the_task_stays_out_of_the_flow_and_a_secret_takes_its_place(
+    tmp_path, monkeypatch
+):
+    def at_the_keypad():
+        phone = fresh()
+        phone.open(phone.food.package)
+        phone.food.pay_form, phone.food.cart = "keypad", {COFFEE: 1}
+        phone.food.check_out()
+        return phone
+
+    phone, flow, yes = at_the_keypad(), tmp_path / "pay.flow.yaml", Callbacks(lambda question: True)
+    taps = [*(Tap(point=phone.point(digit)) for digit in "480917"), Finish(message="Done")]
+    task = "Pay for the coffee. My PIN is 480917"
+    assert on(phone, lambda agent: agent.execute(task, save=flow), taps, yes).ok
+    stored = [*tmp_path.rglob("*.json"), flow]
+    assert not [path for path in stored if "480917" in f"{path}{path.read_text('utf-8')}"]
+    assert '"tap"' not in stored[0].read_text("utf-8")
+    with pytest.raises(Stop, match="PHONE_AGENT_SECRET_PIN"):
+        replay(at_the_keypad(), flow, person=yes)
+
+    monkeypatch.setenv("PHONE_AGENT_SECRET_PIN", "305162")
+    outcome = replay(phone := at_the_keypad(), flow, person=yes)
+    assert (outcome.ok, outcome.usage.calls, len(phone.payments)) == (True, 0, 1)
+    assert phone.food.fields["pin"].text == "305162"

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from phone_agent.actions import Action, Finish, Type
+from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer
@@ -16,6 +17,7 @@ from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.flow import PLACEHOLDER, Flow, fill, recordings_folder, save_flow
 from phone_agent.flows.replay import intent, pruning, recording, values
+from phone_agent.flows.replay.credentials import Credentials
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
@@ -113,7 +115,7 @@ class Recorder:
             answer = work(session)
         if answer.status is Status.DONE:
             try:
-                self._save(log, session.task, session.settings.lang)
+                self._save(log, _without_credentials(session, log), session.settings.lang)
             except (Stop, OSError, ValueError) as error:
                 session.emit(Notice(text=f"The task is done, but no flow was saved: {error}"))
         return answer
@@ -147,6 +149,16 @@ class Recorder:
             steps.append({"read": reads[-1]})
         name = " ".join(task.split())
         save_flow(Flow.model_validate({"name": name, "params": params, "steps": steps}), self._path)
+
+
+def _without_credentials(session: Session, log: MoveLog) -> str:
+    """Put a secret in place of each PIN or password in the task, in the log too. Gives the task."""
+    found = Credentials(session.task)
+    if found.names:
+        log.moves, log.last = found.moves(log.moves), found.scene(log.last)
+    for name in found.names:
+        session.emit(Notice(text=message("flow.secret_kept_out", session.settings.lang, name=name)))
+    return found.text(session.task)
 
 
 def _check_writable(path: Path) -> None:
