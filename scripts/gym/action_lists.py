@@ -51,10 +51,12 @@ class ActionList(_Strict):
     clock: datetime
     actions: list[Action]
     answers: list[str] = []
-    """What the task reads from a screen, as it is written there. The stand-in reads no more."""
+    """A regular expression for each value that the task reads, whose last group is the value."""
+    secrets: dict[str, str] = {}
+    """The values of the secrets that stand for the task's credentials in its flow."""
     other_values: dict[str, Any] = {}
     """Other values for those of the task's parameters that are typed."""
-    changes: dict[Literal["row added", "already set"], list[Edit]] = {}
+    changes: dict[Literal["row added", "already set", "row replaced"], list[Edit]] = {}
 
     @classmethod
     def of(cls, task: str, seed: int, run: StoredRun) -> "ActionList":

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,11 +43,17 @@ class Attempt(BaseModel):
 
 
 async def attempt(
-    name: str, episode: Episode, command: Sequence[str], home: Path, limit: float
+    name: str,
+    episode: Episode,
+    command: Sequence[str],
+    home: Path,
+    limit: float,
+    secrets: Mapping[str, str] = {},
 ) -> Attempt:
     """`home` is our data folder for this run, and `limit` the seconds after which it is killed."""
     phone, began = episode.box.phone, time.monotonic()
     ours = {"PHONE_AGENT_HOME": str(home.resolve()), "PHONE_AGENT_MEMORY": "false"}
+    ours |= {f"PHONE_AGENT_SECRET_{name}": value for name, value in secrets.items()}
     aimed = {"ANDROID_ADB_SERVER_HOST": "127.0.0.1", "PHONE_AGENT_ADB_HOST": "127.0.0.1"}
     aimed |= {"ANDROID_SERIAL": phone.serial, "PHONE_AGENT_DEVICE_ID": phone.serial}
     aimed |= {"PHONE_AGENT_ADB_PORT": str(episode.box.port), **episode.box.env}

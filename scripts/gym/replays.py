@@ -34,9 +34,10 @@ class StandIn:
             return next(self._actions, Fault(400, "The action list has no more actions."))
         schema, image = re.search(r"\{.*\}", text_of(request), re.S), image_of(request)
         wanted = json.loads(schema[0])["properties"] if schema and image else {}
-        shown = "".join(line.text for line in ocr.read(image)).replace(" ", "") if wanted else ""
-        found = [answer for answer in self._answers if answer.replace(" ", "") in shown]
-        return dict.fromkeys(wanted, " ".join(found) or None)
+        shown = " ".join(line.text for line in ocr.read(image)) if wanted else ""
+        matches = filter(None, (re.search(answer, shown) for answer in self._answers))
+        found = [match[match.lastindex or 0] for match in matches]
+        return dict.fromkeys(wanted) | dict(zip(wanted, found, strict=False))
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,14 @@ class Replays:
         self, trial: Trial, variant: str, arguments: list[str]
     ) -> tuple[Attempt, dict[str, Any]]:
         records = arguments[0] == "run"
+        secrets = {} if records else self.lists[trial.task].secrets
         async with self.gym.episode(trial) as episode:
             with Endpoint(StandIn(self.lists[trial.task], acts=records)) as model:
                 flags = ["--json", "--base-url", model.url, "--model", "stand-in"]
                 flags += ["--dialect", "tools", *["--", episode.goal] * records]
                 command = [sys.executable, str(ON_DATE), str(trial.clock), *arguments, *flags]
                 done = await attempt(
-                    trial.task, episode, command, self.folder / trial.task, self.limit
+                    trial.task, episode, command, self.folder / trial.task, self.limit, secrets
                 )
         return done.model_copy(update={"variant": variant, "cost": 0}), episode.values
 
