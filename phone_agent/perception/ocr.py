@@ -8,6 +8,7 @@ reading are separate steps, and each remembers its results by the pixels that it
 import hashlib
 import os
 import threading
+import unicodedata
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -37,6 +38,16 @@ _loading = threading.Lock()
 def read(image: Image) -> list[Element]:
     """Every line of text, in reading order."""
     return OcrPage(image).lines()
+
+
+def can_read(text: str) -> bool:
+    """Whether the reader knows the text's scripts: Latin, Chinese and Japanese, and no emoji."""
+    known = load().alphabet
+    return all(
+        letter in known and not "\u0370" <= letter <= "\u1dff"  # it has a few for formulas
+        for letter in unicodedata.normalize("NFKC", text)
+        if unicodedata.category(letter) in ("Lu", "Ll", "Lo", "Nd", "So")
+    ) and not any(letter >= "\U0001f000" for letter in text)
 
 
 class OcrPage:
@@ -178,6 +189,7 @@ class _Models:
         self._det, self._rec = _session("det"), _session("rec")
         letters = self._rec.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._letters = ["", *letters, " "]
+        self.alphabet = frozenset(letters)
         self.finder = _Remembered(self._find, 256)
         self.reader = _Remembered(self._read, 4096)
 

@@ -84,3 +84,78 @@ def test_the_slow_tree_is_not_asked_when_the_picture_is_clear():
     clear = ScreenView(KnownText([at(1, "OK")]), lambda: pytest.fail("the tree was read"))
     assert TargetSearch(clear, Target(text="OK")).shows()
     assert TargetSearch(clear, Target(text="OK")).pick()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "line"),
+    [
+        ("支付成功", "未支付成功"),
+        ("支付成功", "订单还没有支付成功"),
+        ("同意", "不同意"),
+        ("Connected", "Not connected"),
+        ("sent", "Your message couldn’t be sent"),
+        ("results found", "No results found"),
+        ("保存", "保存できませんでした"),
+        ("$18.00", "-$18.00"),
+        ("18.00", "Refund: −$18.00"),
+        ("¥5", "优惠-￥5"),
+        ("5°", "-5°"),
+        (".*火锅.*", "海底捞火锅"),
+        ("*火锅*", "海底捞火锅"),
+        (r"Order \d+", "Order 12 placed"),
+        ("Error|Failed", "Failed"),
+        ("Café", "Cafe"),
+        ("Sorry, try again!", "Sorry try again"),
+        ("Payment declined", "Payment declned"),
+    ],
+)
+def test_a_doubtful_text_is_neither_seen_nor_absent(wanted, line):
+    unsure = search([at(1, line)], text=wanted)
+    assert not unsure.shows()
+    assert not unsure.lacks()
+    assert line in unsure.why_not()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "line"),
+    [
+        ("Sign up", "Don't have an account? Sign up"),
+        ("Not connected", "Wi-Fi is not connected"),
+        ("拿铁", "无糖拿铁"),
+        ("$5", "Tea - $5"),
+        ("-$18.00", "Refund -$18.00"),
+        ("sign in", "Sign ln"),
+        ("Order 101", "0rder 1O1"),
+    ],
+)
+def test_other_neighbours_leave_a_text_as_it_is(wanted, line):
+    assert search([at(1, line)], text=wanted).shows()
+
+
+def test_a_negation_may_wrap():
+    lines = [at(1, "Your order could not be"), Element("placed", Box(100, 134, 500, 164))]
+    assert not search(lines, text="placed").shows()
+
+
+def test_letters_that_look_different_are_not_taken_for_each_other():
+    for wanted, line in (("Ali", "All"), ("All", "Ali"), ("Mail", "Mall"), ("lol", "101")):
+        assert not search([at(1, line)], text=wanted, exact=True).shows()
+        assert search([at(1, line)], text=wanted).lacks()
+    assert not search([at(1, "lan")], [at(1, "lan")], text="Ian").shows()
+
+
+@pytest.mark.parametrize("text", ["결제 실패", "Ошибка", "Σφάλμα", "خطأ", "ผิดพลาด", "त्रुटि", "👍"])
+def test_a_script_that_ocr_cannot_read_is_absent_only_by_a_complete_tree(text):
+    lines = [at(1, "Shop"), at(3, "?")]
+    for tree in ([], [at(0, id="root")], lines[:1]):
+        assert not search(lines, tree, text=text).lacks()
+        assert "cannot be read from a picture" in search(lines, tree, text=text).why_not()
+    assert search(lines, lines, text=text).lacks()
+    assert search(lines, [at(3, text)], text=text).shows()
+
+
+@pytest.mark.parametrize(
+    "text", [".*火锅.*", "Home | Shop", "[Ad]", "Größe", "ログイン", "Room 13"]
+)
+def test_what_is_absent_however_it_is_read_is_absent(text):
+    assert search([at(1, "Home"), at(3, "Room 12")], text=text).lacks()

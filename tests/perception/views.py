@@ -11,5 +11,8 @@ class KnownText(OcrPage):
         super().__init__(image or Image.new("RGB", (400, 800)))
         self.known = list(lines)
 
+    def boxes(self, area=WHOLE):
+        return [line.box for line in self.lines(area)]
+
     def lines(self, area=WHOLE):
         return [line for line in self.known if line.box.overlaps(area)]

@@ -49,6 +49,9 @@ class StepExecutor:
 
     def holds(self, condition: Condition) -> bool:
         seen, see, not_see = self.loop.observe(), condition.see, condition.not_see
+        for target in filter(None, (see, not_see)):
+            if not (search := self._search(seen, target)).shows() and (why := search.blind()):
+                raise Failed(f"It is not known whether {target} is on the screen. {why}")
         shown = not see or self._search(seen, see).shows()
         return shown and (not not_see or self._search(seen, not_see).lacks())
 
@@ -60,7 +63,8 @@ class StepExecutor:
             if (search := self._search(seen, target)).lacks():
                 return
         still = f"{target} was still on the screen after {self.timeout:g} s."
-        raise Failed(still if search.shows() else search.why_not())
+        unsure = f"It is not sure that {target} is absent."
+        raise Failed(still if search.shows() else f"{unsure} {search.why_not()}")
 
     def touch(self, target: Target, kind: type[actions.Tap | actions.LongPress]) -> None:
         """A guard turns a touch down if the screen has moved on, so the target is sought anew."""

@@ -4,8 +4,7 @@ The picture is asked first: it is what a person sees, and many apps have no usab
 tree adds ids, the descriptions of icons, and which of two equal texts can be pressed.
 """
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
@@ -13,11 +12,13 @@ from itertools import pairwise
 from phone_agent.actions import Point
 from phone_agent.core.screen import Element
 from phone_agent.flows.format.steps import Target
-from phone_agent.perception import wording
+from phone_agent.flows.runner import text_match
+from phone_agent.perception import ocr, wording
+from phone_agent.perception.geometry import STATUS_BAR
 from phone_agent.perception.view import ScreenView
 
 LINES_JOINED = 4  # the most lines that one text may wrap over
-SHORTEST_MISREAD = 3  # letters; in a shorter text, 1 for l or 0 for o would match too much
+WIDEST_ICON = 1.4  # times its height
 TEXTS_SHOWN = 30  # in the message about a target that was not found
 
 
@@ -39,7 +40,34 @@ class TargetSearch:
 
     def lacks(self) -> bool:
         """Whether the target is surely absent. Without a tree, nobody can tell that of an id."""
-        return not self.shows() and (not self.target.id or bool(self._nodes()))
+        return not (self.shows() or self.doubt() or (self.target.id and not self._nodes()))
+
+    def blind(self) -> str:
+        """Why this screen cannot tell whether it has the text, if it cannot."""
+        if ocr.can_read(self.target.text or "") or self._tree_is_complete():
+            return ""
+        return (
+            "This text cannot be read from a picture, and the screen gives no UI tree with all of "
+            "its texts. Use a `check` step."
+        )
+
+    def doubt(self) -> str:
+        """Why a text that was not found may be there all the same, if it may."""
+        text, whole = self.target.text, self.target.exact
+        if not text or self.matches():
+            return ""
+        nodes = [node for node in self._nodes() if not self.target.id or self._has_id(node)]
+        lines = [] if self.target.id else self.view.lines()
+        unsure = [run for n in range(LINES_JOINED) for run in _runs(lines, n + 1)]
+        unsure = [line for line in unsure if not self._tree_text_at(line)]
+        labels = [*(line.text for line in unsure), *filter(None, map(_label, nodes))]
+        if found := list(filter(text_match.as_pattern(text), labels)):
+            return f"A text is no pattern, but as one it would match {_quoted(found[:1])}."
+        found = list(filter(text_match.may_say(text, whole=whole), labels))
+        found += filter(text_match.misspells(text), (line.text for line in unsure))
+        if found:
+            return f"The screen has {_quoted(found[:1])}, which may or may not mean the same."
+        return self.blind()
 
     def point(self) -> Point | None:
         """Where to touch it."""
@@ -73,10 +101,12 @@ class TargetSearch:
         if found:
             labels = _quoted([_label(element) for element in found])
             return f"It is a part of {labels}. Give the whole text, or an `index`."
+        if doubt := self.doubt():
+            return doubt
         nodes = self._nodes()
         if target.id and not nodes:
             return "This screen gives no UI tree, so it has no ids. Use a text."
-        if target.id and not any(_has_id(node, target.id) for node in nodes):
+        if target.id and not any(map(self._has_id, nodes)):
             what, sought = "ids", target.id
             there = [node.id.rpartition("/")[2] for node in nodes]
         else:
@@ -92,9 +122,9 @@ class TargetSearch:
         seen = [] if target.id else self._in_picture(whole=whole)
         if len(seen) == 1 and target.index is None:
             return seen
-        nodes = [node for node in self._nodes() if not target.id or _has_id(node, target.id)]
+        nodes = [node for node in self._nodes() if not target.id or self._has_id(node)]
         if target.text:
-            fits = _matcher(target.text, whole=whole, misread=False)
+            fits = text_match.says(target.text, whole=whole)
             nodes = [node for node in nodes if fits(node.text) or fits(node.description)]
         # A button and the label inside it are one match.
         boxes = {node.box: node for node in nodes}
@@ -102,13 +132,45 @@ class TargetSearch:
         return inner or seen
 
     def _in_picture(self, *, whole: bool) -> list[Element]:
-        lines = self.view.lines()
+        lines, text = self.view.lines(), self.target.text or ""
         for misread in (False, True):
-            fits = _matcher(self.target.text or "", whole=whole, misread=misread)
+            fits = text_match.says(text, whole=whole, misread=misread)
             for count in range(1, LINES_JOINED + 1):
-                if found := [run for run in _runs(lines, count) if fits(run.text)]:
+                found = [run for run in _runs(lines, count) if fits(run.text)]
+                found = [run for run in found if not self._negated_above(run, misread)]
+                if misread:  # the tree knows the spelling
+                    found = [run for run in found if not self._tree_text_at(run)]
+                if found:
                     return found
         return []
+
+    def _negated_above(self, line: Element, misread: bool) -> bool:
+        """Whether a sentence wraps just after its "not"."""
+        fits = text_match.says(self.target.text or "", whole=False, misread=misread)
+        return any(
+            text_match.ends_in_negation(above.text) and not fits(f"{above.text} {line.text}")
+            for above in self.view.lines()
+            if abs(line.box.top - above.box.bottom) < above.box.height / 2
+            and above.box.left < line.box.right
+            and line.box.left < above.box.right
+        )
+
+    def _tree_text_at(self, line: Element) -> bool:
+        return any(node.text and node.box.holds(line.box.centre) for node in self._nodes())
+
+    def _tree_is_complete(self) -> bool:
+        """Whether the tree has words wherever the picture has a line. A web view's may not."""
+        labelled = [node.box for node in self._nodes() if _label(node)]
+        layout = self.view.layout
+        return bool(labelled) and all(
+            any(box.holds(line.centre) for box in labelled)
+            for line in self.view.page.boxes()
+            if not layout.band(0, STATUS_BAR).holds(line.centre)
+            and (size := layout.size(line))[0] > WIDEST_ICON * size[1]
+        )
+
+    def _has_id(self, node: Element) -> bool:
+        return self.target.id in (node.id, node.id.rpartition("/")[2])
 
     def _nodes(self) -> list[Element]:
         """The nodes of the UI tree that take up room, in reading order."""
@@ -123,27 +185,12 @@ class TargetSearch:
         return any(node.clickable for node in under)
 
 
-def _matcher(text: str, *, whole: bool, misread: bool) -> Callable[[str], object]:
-    """A sum is not cut at its point or comma, though 18.00 is 18."""
-    letters = wording.normalise(text).replace(" ", "")
-    loose = misread and len(letters) >= SHORTEST_MISREAD
-    before = r"(?<!\d[.,])" if letters[:1].isdigit() else ""
-    after = r"(\.00?)?(?![.,]?\d)" if letters[-1:].isdigit() else ""
-    pattern = re.compile(before + wording.mention(letters, look_alikes=loose).pattern + after)
-    test = pattern.fullmatch if whole else pattern.search
-    return lambda line: test(wording.normalise(line))
-
-
 def _runs(lines: Sequence[Element], count: int) -> Iterator[Element]:
     """Each run of this many neighbouring lines as one, since a sentence may wrap."""
     for start in range(len(lines) - count + 1):
         run = lines[start : start + count]
         if all(low.box.top - up.box.bottom < up.box.height / 2 for up, low in pairwise(run)):
             yield Element(" ".join(line.text for line in run), run[0].box)
-
-
-def _has_id(node: Element, wanted: str) -> bool:
-    return wanted in (node.id, node.id.rpartition("/")[2])
 
 
 def _label(element: Element) -> str:
