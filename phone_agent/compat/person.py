@@ -8,7 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
-from phone_agent.core.person import Callbacks
+from phone_agent.core.person import Callbacks, takeover_answer
 from phone_agent.terminal.person import TerminalPerson
 
 Callback = Callable[[str], object]
@@ -18,15 +18,20 @@ _YES = ("y", "yes", "是", "好")
 def person_of(lang: str, confirm: Callback | None, take_over: Callback | None) -> Callbacks:
     """A person who answers through the callbacks, and at the terminal where there is none.
 
-    Upstream's takeover callbacks return nothing, so only False refuses a takeover.
+    Upstream's takeover callbacks return nothing, so nothing means done. Text is read as at the
+    terminal.
     """
     terminal = TerminalPerson(lang)
     person = Callbacks(terminal.confirm, terminal.take_over, terminal.choose)
     if confirm:
         person.confirm = lambda question: _is_yes(_awaited(confirm(question)))
     if take_over:
-        person.take_over = lambda request: _awaited(take_over(request)) is not False
+        person.take_over = lambda request: _handed_back(_awaited(take_over(request)))
     return person
+
+
+def _handed_back(answer: object) -> bool | str:
+    return takeover_answer(answer) if isinstance(answer, str) else answer is not False
 
 
 def _is_yes(answer: object) -> bool:

@@ -2,17 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
+
+YES = {"y", "yes", "是", "好", "确认"}
+_DONE = {"", "done", "ok", "好了", "完成", *YES}
+_NO = {"n", "no", "q", "quit", "stop", "cancel", "否", "不", "不要", "不行", "取消", "停止", "退出"}
+
+
+class Question(str):
+    """The text of a request for a yes, which also says where its picture is."""
+
+    picture: Path | None = None
+    """The screen with the control marked and secrets masked, in the run's folder."""
 
 
 class Person(Protocol):
     """Anything that can answer the three kinds of question."""
 
-    def confirm(self, question: str, /) -> bool:
+    def confirm(self, question: Question, /) -> bool:
         """True for a yes. No answer is a no."""
 
-    def take_over(self, request: str, /) -> bool:
-        """True once the person has done it and handed the phone back."""
+    def take_over(self, request: str, /) -> bool | str:
+        """True once the person has done it, False if they refuse, or their words for the model."""
 
     def choose(self, question: str, /) -> str | None:
         """The person's words, or None if nobody answers."""
@@ -22,6 +34,12 @@ class Person(Protocol):
 class Callbacks:
     """A person made of functions. With none given, it is nobody."""
 
-    confirm: Callable[[str], bool] = lambda question: False
-    take_over: Callable[[str], bool] = lambda request: False
+    confirm: Callable[[Question], bool] = lambda question: False
+    take_over: Callable[[str], bool | str] = lambda request: False
     choose: Callable[[str], str | None] = lambda question: None
+
+
+def takeover_answer(typed: str) -> bool | str:
+    """What a line that is typed at a takeover means: done, a refusal, or words for the model."""
+    word = typed.strip().rstrip(".!。！").lower()
+    return word in _DONE if word in _DONE | _NO else typed.strip()

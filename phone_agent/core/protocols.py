@@ -1,4 +1,6 @@
-"""A decision, and the step that it becomes."""
+"""A decision, the step that it becomes, and a grant that may allow it."""
+
+from typing import Protocol
 
 from pydantic import BaseModel
 
@@ -31,3 +33,15 @@ class Step(Decision):
     """Why it failed, or what it gave: a person's answer, a note, a summary."""
     changed: bool | None = None
     """Whether the screen reacted; known from the next look on."""
+
+
+class Grant(Protocol):
+    """A user's written leave to press a risky control without being asked."""
+
+    @property
+    def text(self) -> str:
+        """The control's label."""
+
+    @property
+    def max(self) -> str:
+        """The most that the page's total may be, as the user wrote it; empty for any."""

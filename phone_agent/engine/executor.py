@@ -1,6 +1,6 @@
 """Carries out the loop's looks and actions: on the phone, through a person, or by reading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Tap, Type
 from phone_agent.adb.phone import Phone
@@ -9,7 +9,7 @@ from phone_agent.config.prompts import render
 from phone_agent.core.errors import ActionFailed, ActionUnsure, NeedsPerson
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
-from phone_agent.guards.asker import Asker
+from phone_agent.guards.asker import Asker, unheard
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.models import Models
 from phone_agent.perception import keypad
@@ -30,25 +30,34 @@ class Executor:
     ask: Asker
     secrets: Secrets
     lang: str
+    _said: list[str] = field(default_factory=list)
+    """What the person said during a look, which no decider has heard yet."""
 
     def look(self) -> Screen:
         """The screen at rest, secrets masked. A locked or secure one goes to the person first."""
         screen = self.phone.look()
         for _ in range(HANDOVERS):
             if screen.blocked:
-                self.ask.take_over(message(f"person.screen_{screen.blocked}", self.lang))
+                words = self.ask.hand_over(message(f"person.screen_{screen.blocked}", self.lang))
                 screen = self.phone.look()
+                if words and screen.blocked:  # no model can be shown this screen
+                    raise unheard(words)
+                self._said += filter(None, [words])
         if screen.blocked:
             raise NeedsPerson(message(f"person.screen_{screen.blocked}", self.lang))
         return self.secrets.mask(screen, lambda shown: self.reader.view(shown.image).lines())
 
     def act(self, seen: Observation, decision: Decision) -> str:
         """Do the action, and give what the decider should hear of it."""
+        if self._said:
+            words, self._said = " ".join(self._said), []
+            raise ActionFailed(self._pass_on("consent#overtaken", words, decision))
         match action := decision.action:
             case Finish():
                 pass
             case TakeOver():
-                self.ask.take_over(action.message or decision.thinking)
+                if words := self.ask.hand_over(action.message or decision.thinking):
+                    return self._pass_on("consent#said", words, decision)
                 return render("loop#handed_back", self.lang)
             case Ask():
                 question = (
@@ -87,3 +96,9 @@ class Executor:
             except ActionFailed as failure:
                 raise ActionUnsure(str(failure)) if done else failure from None
         return None
+
+    def _pass_on(self, prompt: str, words: str, decision: Decision) -> str:
+        """The person's words for the decider. A flow or a recording cannot heed them, and stops."""
+        if decision.source in ("flow", "recording"):
+            raise unheard(words)
+        return render(prompt, self.lang, words=self.secrets.scrub(words))

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from phone_agent.actions import Finish
 from phone_agent.core.errors import ActionFailed, ActionUnsure
-from phone_agent.core.protocols import Decision, Step
+from phone_agent.core.protocols import Decision, Grant, Step
 from phone_agent.core.screen import Screen
 from phone_agent.engine.executor import Executor
 from phone_agent.guards.base import Guard
@@ -43,7 +43,7 @@ class Loop:
     guards: Sequence[Guard]
     recall: Recall
     history: list[Step] = field(default_factory=list)
-    grants: Sequence[str] = ()
+    grants: Sequence[Grant] = ()
     _notes: Sequence[str] = ()
 
     def run(self, decider: Decider) -> Finish:

@@ -13,7 +13,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Person
-from phone_agent.core.protocols import Step
+from phone_agent.core.protocols import Grant, Step
 from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
@@ -115,8 +115,6 @@ class Session:
             patience = TREE_FOR_TARGETS if self.mode in ("flow", "client") else TREE_FOR_THE_GATE
             self.reader = ScreenReader(partial(self.phone.screens.try_tree, patience))
             prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
-            gate = ConsentGate(settings, self.phone, prefetcher, self.ask)
-            self._guards = AppRules(settings, self.phone), gate
             self.models = Models(
                 settings, self.emit, events.before_call, secrets.scrub, spec.system_prompt
             )
@@ -127,6 +125,11 @@ class Session:
                 self.phone, self.reader, self.models, self.ask, secrets, settings.lang
             )
             self.journal = keep(closing(Journal(settings, spec.resumed)))
+            in_flow = self.mode in ("flow", "client")
+            gate = ConsentGate(
+                settings, self.phone, prefetcher, self.ask, self.journal.keep, in_flow=in_flow
+            )
+            self._guards = AppRules(settings, self.phone), gate
             if memory:
                 keep(events.listening(memory))
             keep(events.listening(self.journal))
@@ -142,7 +145,9 @@ class Session:
             )
             self._resources = resources.pop_all()
 
-    def loop(self, task: str, *, history: Iterable[Step] = (), grants: Sequence[str] = ()) -> Loop:
+    def loop(
+        self, task: str, *, history: Iterable[Step] = (), grants: Sequence[Grant] = ()
+    ) -> Loop:
         """A loop on this run's phone, behind every guard."""
         guards: list[Guard] = [RepetitionGuard(self.settings.lang), *self._guards]
         is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal

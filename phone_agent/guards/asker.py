@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeVar
 
 from phone_agent.core.errors import NeedsPerson, Refused
-from phone_agent.core.person import Person
+from phone_agent.core.person import Person, Question, takeover_answer
 from phone_agent.records import Asked, Listener
 
 _Answer = TypeVar("_Answer", bound=bool | str | None)
@@ -20,14 +21,25 @@ class Asker:
     emit: Listener
     scrub: Callable[[str], str] = str
 
-    def confirm(self, question: str) -> None:
-        """Only True is a yes: the text "no" and a coroutine that nobody awaited are truthy too."""
-        if not self._ask("confirm", question, lambda text: self.person.confirm(text) is True):
-            raise Refused(f"Not done, because nobody said yes: {question}")
+    def confirm(self, question: str, picture: Path | None = None, advice: str = "") -> None:
+        """Return after a yes. A refusal's message ends with the `advice`.
+
+        Only True is a yes: the text "no" and a coroutine that nobody awaited are truthy too.
+        """
+        if not self._ask("confirm", question, lambda it: self.person.confirm(it) is True, picture):
+            raise Refused(f"Not done, because nobody said yes: {question}\n{advice}".strip())
+
+    def hand_over(self, request: str) -> str:
+        """Give the person the phone. Return what they said on handing it back, if anything."""
+        answer = self._ask("take_over", request, self._takeover_answer)
+        if not answer:
+            raise NeedsPerson(f"A person must take over: {request}")
+        return "" if answer is True else answer
 
     def take_over(self, request: str) -> None:
-        if not self._ask("take_over", request, lambda text: self.person.take_over(text) is True):
-            raise NeedsPerson(f"A person must take over: {request}")
+        """The same where no model is there to read the person's words, so they end the run."""
+        if words := self.hand_over(request):
+            raise unheard(words)
 
     def choose(self, question: str) -> str:
         answer = self._ask("choose", question, self.person.choose)
@@ -35,16 +47,30 @@ class Asker:
             raise NeedsPerson(f"A person must answer: {question}")
         return answer
 
+    def _takeover_answer(self, request: str) -> bool | str:
+        answer = self.person.take_over(request)
+        if isinstance(answer, str) and answer.strip():
+            return takeover_answer(answer)
+        return answer is True
+
     def _ask(
         self,
         form: Literal["confirm", "take_over", "choose"],
-        question: str,
-        ask: Callable[[str], _Answer],
+        text: str,
+        ask: Callable[[Question], _Answer],
+        picture: Path | None = None,
     ) -> _Answer:
+        question = Question(self.scrub(text))
+        question.picture = picture
         began, answer = time.monotonic(), None
         try:
-            answer = ask(self.scrub(question))
+            answer = ask(question)
             return answer
         finally:  # after a Ctrl-C too, or the wait would count as the run's time
-            waited = time.monotonic() - began
-            self.emit(Asked(form=form, question=question, answer=answer, seconds=waited))
+            waited, path = time.monotonic() - began, str(picture or "")
+            self.emit(Asked(form=form, question=text, answer=answer, seconds=waited, picture=path))
+
+
+def unheard(words: str) -> NeedsPerson:
+    """The end of a run whose person said something that no model can take into account."""
+    return NeedsPerson(f"The run stopped at a takeover, where the person said: {words}")

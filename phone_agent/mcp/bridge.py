@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from queue import SimpleQueue
@@ -19,7 +19,9 @@ from mcp.types import (
     InputRequiredResult,
 )
 
+from phone_agent.config.messages import message
 from phone_agent.core.errors import Interrupted
+from phone_agent.core.person import Question, takeover_answer
 from phone_agent.records import Asked, Called, Decided, Ended, Record, Result
 
 Call = Context[Any, Any]
@@ -27,7 +29,7 @@ Reply = CallToolResult | InputRequiredResult
 
 
 @dataclass
-class _Question:
+class _Form:
     """A form that a job waits for the person to fill in."""
 
     form: ElicitRequestFormParams
@@ -38,7 +40,7 @@ class Job:
     """One tool call's work, seen from its thread: the run's person, and a listener."""
 
     def __init__(self) -> None:
-        self.events: asyncio.Queue[Decided | _Question | None] = asyncio.Queue()
+        self.events: asyncio.Queue[Decided | _Form | None] = asyncio.Queue()
         self.answers: SimpleQueue[object] = SimpleQueue()
         self.result: asyncio.Future[CallToolResult] = asyncio.Future()
         self.cancelled = False
@@ -54,24 +56,37 @@ class Job:
         if isinstance(record, Decided):
             self._loop.call_soon_threadsafe(self.events.put_nowait, record)
 
-    def confirm(self, question: str) -> bool:
-        return self._ask(question, {"type": "boolean", "title": "Allow", "default": False}) is True
+    def confirm(self, question: Question) -> bool:
+        picture = question.picture and message("person.picture", "en", path=question.picture)
+        allow = {"type": "boolean", "title": "Allow", "default": False}
+        return self._ask(f"{question}\n{picture or ''}".strip(), answer=allow).get("answer") is True
 
-    def take_over(self, request: str) -> bool:
-        return self._ask(request, {"type": "boolean", "title": "I have done it"}) is True
+    def take_over(self, request: str) -> bool | str:
+        """Words go to the model, which also hears if the box was left empty."""
+        filled = self._ask(
+            request,
+            answer={"type": "boolean", "title": "I have done it"},
+            words={"type": "string", "title": "Anything that the model should know"},
+        )
+        done, words = filled.get("answer") is True, filled.get("words")
+        said = takeover_answer(words) if isinstance(words, str) else True
+        if isinstance(said, bool):
+            return done and said
+        return said if done else f"I have not done it. {said}"
 
     def choose(self, question: str) -> str | None:
-        answer = self._ask(question, {"type": "string", "title": "Answer"})
+        answer = self._ask(question, answer={"type": "string", "title": "Answer"}).get("answer")
         return answer if isinstance(answer, str) else None
 
-    def _ask(self, message: str, answer: dict[str, object]) -> object:
-        schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
-        form = ElicitRequestFormParams(message=message, requested_schema=schema)
-        self._loop.call_soon_threadsafe(self.events.put_nowait, _Question(form))
+    def _ask(self, text: str, **fields: Mapping[str, object]) -> Mapping[str, object]:
+        """The form as it was filled in. It is empty if the person declined, or is not there."""
+        schema = {"type": "object", "properties": fields, "required": ["answer"]}
+        form = ElicitRequestFormParams(message=text, requested_schema=schema)
+        self._loop.call_soon_threadsafe(self.events.put_nowait, _Form(form))
         reply = self.answers.get()
         if isinstance(reply, ElicitResult) and reply.action == "accept" and reply.content:
-            return reply.content.get("answer")
-        return None
+            return reply.content
+        return {}
 
 
 class Bridge:

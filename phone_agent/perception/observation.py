@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from phone_agent.core.protocols import Step
+from phone_agent.core.protocols import Grant, Step
 from phone_agent.core.screen import Screen
 from phone_agent.perception.reader import ScreenReader
 from phone_agent.perception.view import ScreenView
@@ -21,8 +21,8 @@ class Observation:
     """From memory."""
     warnings: Sequence[str] = ()
     """From the guards: the run is going badly."""
-    grants: Sequence[str] = ()
-    """Labels of the risky controls that the user has allowed in writing."""
+    grants: Sequence[Grant] = ()
+    """The risky controls that the user has allowed in writing."""
     reader: ScreenReader = field(default_factory=ScreenReader)
 
     @cached_property

@@ -101,6 +101,8 @@ class Asked(Stamped):
     question: str
     answer: bool | str | None
     seconds: float = 0.0
+    picture: str = ""
+    """The path of the screenshot on which the control is marked, if there is one."""
 
 
 class Intent(Stamped):
@@ -144,6 +146,8 @@ class Notice(Stamped):
 
     kind: Literal["notice"] = "notice"
     text: str
+    picture: str = ""
+    """The path of the picture that it is about, if there is one."""
 
 
 class Ended(Stamped):

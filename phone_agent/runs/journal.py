@@ -35,6 +35,7 @@ class Journal:
                 prune(settings.home, settings.max_runs_mb)
                 self._file = stack.enter_context(open_private(self.folder / JOURNAL, "ab"))
                 self._frames = len(list(self.folder.glob("*.jpg")))
+                self._kept = len(list(self.folder.glob("marked-*")))
                 self._saved: Image | None = None
                 self._torn = resumed is not None
                 self.close = stack.pop_all().close
@@ -54,6 +55,16 @@ class Journal:
             if not isinstance(record, Ended):  # by then the caller has an outcome to report
                 raise cannot_store(self.folder, error) from error
 
+    def keep(self, image: Image) -> Path:
+        """Store a picture that is no look, such as a question's, and give its path."""
+        self._kept += 1
+        path = self.folder.absolute() / f"marked-{self._kept:03}.jpeg"
+        try:
+            _write(image, path, quality=85)
+        except OSError as error:
+            raise cannot_store(self.folder, error) from error
+        return path
+
     def _append(self, line: str) -> None:
         """After a line that may be torn, start a new one, so that only the torn one is lost."""
         data = b"\n" * self._torn + line.encode(errors="replace") + b"\n"
@@ -66,10 +77,14 @@ class Journal:
         """A step that waits for something looks at one picture many times. It is stored once."""
         name = f"{self._frames + (image is not self._saved):04}.jpg"
         if image is not self._saved:
-            with open_private(self.folder / name, "wb") as file:
-                image.reduce(-(-max(image.size) // FRAME_SIDE)).save(file, "JPEG", quality=60)
+            _write(image, self.folder / name, quality=60)
             self._frames, self._saved = self._frames + 1, image
         return name
+
+
+def _write(image: Image, path: Path, quality: int) -> None:
+    with open_private(path, "wb") as file:
+        image.reduce(-(-max(image.size) // FRAME_SIDE)).save(file, "JPEG", quality=quality)
 
 
 def open_private(path: Path, mode: str) -> BinaryIO:

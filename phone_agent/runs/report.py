@@ -4,6 +4,7 @@ import base64
 import re
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -47,6 +48,7 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
         records=run.records,
         pages=_pages(run),
         expected=_expected(run),
+        picture=partial(_picture, run.folder),
         tally=Tally(run.records),
         date=time.strftime("%Y-%m-%d %H:%M", time.localtime(run.records[0].at)),
     )

@@ -2,15 +2,17 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
 
 from phone_agent.config.messages import message
+from phone_agent.core.person import YES, Question, takeover_answer
 from phone_agent.terminal.output import err
 
 PIPE_PATIENCE = 10
-YES = {"y", "yes", "是", "好", "确认"}
 
 
 @dataclass
@@ -21,26 +23,51 @@ class TerminalPerson:
     _gone: bool = False
 
     def confirm(self, question: str) -> bool:
-        answer = self._ask("confirmation_required", question, "continue_prompt")
+        picture = question.picture if isinstance(question, Question) else None
+        answer = self._ask("confirmation_required", question, "continue_prompt", picture)
         return (answer or "").lower() in YES
 
-    def take_over(self, request: str) -> bool:
+    def take_over(self, request: str) -> bool | str:
         """From a pipe, other words are somebody else's input, such as a shell loop's next task."""
-        answer = self._ask("manual_operation_required", request, "press_enter_when_done")
-        return answer is not None and (answer.lower() in {"", "done", "ok", *YES} or os.isatty(0))
+        line = self._ask("manual_operation_required", request, "hand_back")
+        answer = line is not None and takeover_answer(line)
+        return answer if os.isatty(0) else answer is True
 
     def choose(self, question: str) -> str | None:
         return self._ask("question", question, "your_answer")
 
-    def _ask(self, title: str, text: str, prompt: str) -> str | None:
+    def _ask(self, title: str, text: str, prompt: str, picture: Path | None = None) -> str | None:
         heading = f"\n{message(f'person.{title}', self.lang)}: "
+        discard_typed_ahead()
         err.print((heading, "bold yellow"), text)
+        if picture:
+            err.print(message("person.picture", self.lang, path=picture), style="dim")
         err.print(message(f"person.{prompt}", self.lang), end=" ")
         line = None if self._gone else _read_line()
         self._gone = line is None
         if line is None or not sys.stdin.isatty():
             err.print()
         return line and line.strip()
+
+
+def discard_typed_ahead() -> None:
+    """Drop all that was typed at the terminal and not yet read, a half-typed line included.
+
+    It was typed before the question, so it is no answer to it. A pipe is left alone: a script
+    writes its answers in advance.
+    """
+    if not os.isatty(0):
+        return
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        ctypes.windll.kernel32.FlushConsoleInputBuffer(ctypes.c_void_p(msvcrt.get_osfhandle(0)))
+    else:
+        import termios
+
+        with suppress(termios.error):  # the terminal has hung up, so the read fails too
+            termios.tcflush(0, termios.TCIFLUSH)
 
 
 def _read_line() -> str | None:

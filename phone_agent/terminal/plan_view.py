@@ -17,6 +17,7 @@ from phone_agent.records.plan import (
     ToolUsed,
 )
 from phone_agent.terminal.output import err
+from phone_agent.terminal.person import discard_typed_ahead
 
 TOOL_OUTPUT = 100
 _CONCLUSIONS = {
@@ -76,6 +77,7 @@ def _findings(findings: list[Finding]) -> Iterable[tuple[str, str]]:
 
 def edit_plan(subtasks: list[Subtask]) -> list[Subtask] | None:
     """None if the person quits, or if there is nobody to answer."""
+    discard_typed_ahead()
     try:
         while True:
             subtasks = [

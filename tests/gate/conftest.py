@@ -7,6 +7,7 @@ from phone_agent.actions import Tap
 from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
 from phone_agent.engine.session import RunSpec, Session
+from phone_agent.flows.format.fields import WrittenGrant
 from phone_agent.sandbox import SimPhone, languages
 
 
@@ -31,6 +32,7 @@ class Scene:
 
     def do(self, action, meanwhile=lambda: None, grants=()):
         """One step. `meanwhile` happens between the look and the decision."""
+        grants = [WrittenGrant.model_validate(grant) for grant in grants]
         loop = self.session.loop("test", grants=grants)
         loop.prepare(seen := loop.observe())
         meanwhile()

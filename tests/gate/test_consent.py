@@ -106,7 +106,7 @@ def test_a_grant_covers_its_own_label_alone(stage):
     scene = stage()
     scene.check_out()
     with pytest.raises(Refused):
-        scene.do(scene.tap("pay"), grants=["Delete", "", "Pay now $1"])
+        scene.do(scene.tap("pay"), grants=["Delete", "?", "Pay now $1"])
     assert scene.do(scene.tap("pay"), grants=["pay now"]).ok
     assert scene.phone.payments
 

@@ -7,7 +7,6 @@ import pytest
 
 from phone_agent.actions import Launch, Press, TakeOver, Tap, Type
 from phone_agent.core.errors import Refused
-from phone_agent.guards.consent.gate import granted
 
 pytestmark = pytest.mark.slow
 
@@ -45,12 +44,6 @@ def test_a_code_asks_however_it_is_written(stage):
     for text in "111 111", "1111111111", "111111a", "1{{secret:REST}}":
         with pytest.raises(Refused):
             scene.do(Type(text=text))
-
-
-def test_a_number_in_a_grant_must_be_on_the_control():
-    assert granted("Pay 18.00", ["Pay 18.00"]) and granted("Delete (3)", ["Delete"])
-    assert not granted("Pay 1800.00", ["Pay 18.00"])
-    assert not granted("Delete 500 files", ["Delete 1 files"])
 
 
 def test_a_denied_app_is_not_opened_as_its_second_copy(stage):

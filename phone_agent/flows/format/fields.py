@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -123,6 +124,37 @@ class Part(BaseModel):
         data = serialize(self)
         return data[self.short] if list(data) == [self.short] else data
 
+
+def _cap(text: str) -> str:
+    from phone_agent.guards.consent.grants import read_cap
+
+    read_cap(text)
+    return text
+
+
+def _numeral(value: object) -> object:
+    """Python gives a number where a file gives its text. A `max` left empty is no cap to go by."""
+    return str(value) if isinstance(value, int | float | Decimal) else value or ""
+
+
+class WrittenGrant(Part):
+    """A risky control that may be pressed without asking."""
+
+    short = "text"
+    text: Written
+    """The control's whole label."""
+    max: Annotated[Written, AfterValidator(_cap), BeforeValidator(_numeral)] = ""
+    """The most that the page's total may be, such as `$20`. If it cannot be read, the run asks."""
+
+
+def _grants(value: object) -> object:
+    return [value] if isinstance(value, dict) else _listed(value)
+
+
+Grants = Annotated[
+    list[WrittenGrant],
+    BeforeValidator(_grants, json_schema_input_type=list[WrittenGrant] | WrittenGrant | None),
+]
 
 _NEEDS = {
     "string_type": "a text",

@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from phone_agent.core.errors import BadInput, Failed
 from phone_agent.flows.format.fields import (
     AnyText,
+    Grants,
     Name,
     Part,
     Text,
@@ -54,8 +55,8 @@ class Flow(Part):
     tags: Words = Field(default=[])
     params: Params = Field(default={})
     """Values for {{name}}. One left empty must be given with --set."""
-    grant: Words = Field(default=[])
-    """Labels of risky controls that this flow may press without asking."""
+    grant: Grants = Field(default=[])
+    """Risky controls that this flow may press without asking."""
     timeout: Timeout | None = None
     """How long a step may wait unless it says otherwise, in seconds."""
     setup: Steps = Field(default=[])

@@ -22,6 +22,7 @@ def flow_schema() -> dict[str, Any]:
         if part is not steps.Condition:
             parts[part.__name__]["properties"] |= shared
         parts[part.__name__] = {"anyOf": [_TEXT, parts[part.__name__]]}
+    parts["WrittenGrant"] = {"anyOf": [_TEXT, parts["WrittenGrant"]]}
     bare = [kind for kind, step in steps.KINDS.items() if not step.model_fields[kind].is_required()]
     parts["Step"] = schema["properties"]["steps"]["items"]
     parts["Step"]["anyOf"].append({"enum": bare})

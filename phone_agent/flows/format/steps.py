@@ -16,13 +16,13 @@ from phone_agent.flows.format.fields import (
     Allowed,
     AnyText,
     Direction,
+    Grants,
     KeyName,
     Name,
     Part,
     Text,
     Timeout,
     UnknownKey,
-    Words,
     Written,
 )
 from phone_agent.flows.format.source import as_key
@@ -95,8 +95,8 @@ class BaseStep(Part):
     """How long the step may wait, in seconds."""
     when: Condition | None = None
     """Skip the step unless the screen shows this."""
-    grant: Words = Field(default=[])
-    """Labels of risky controls that this step may press without asking."""
+    grant: Grants = Field(default=[])
+    """Risky controls that this step may press without asking."""
     _line: int = PrivateAttr(0)
 
     @classmethod

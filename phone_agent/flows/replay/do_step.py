@@ -10,7 +10,7 @@ from PIL import Image
 
 from phone_agent.actions import Finish, Wait
 from phone_agent.core.errors import BadInput, Failed, ModelUnavailable
-from phone_agent.core.protocols import Step
+from phone_agent.core.protocols import Grant, Step
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.flow import Flow, fill, recordings_folder
 from phone_agent.flows.format.steps import DoStep
@@ -44,7 +44,7 @@ def do(
     *,
     heal: bool,
     mends: list[Callable[[], None]],
-    grants: Sequence[str] = (),
+    grants: Sequence[Grant] = (),
     nth: int = 0,
     timeout: float | None = None,
     history: Sequence[Step] = (),

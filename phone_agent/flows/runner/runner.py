@@ -9,6 +9,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER as SECRET
 from phone_agent.core.errors import BadInput, Failed, Interrupted, Stop, Unavailable
 from phone_agent.core.outcome import Answer
+from phone_agent.core.protocols import Grant
 from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format import steps
 from phone_agent.flows.format.fields import suggest
@@ -109,7 +110,7 @@ class Scope:
 
     flow: Flow
     values: dict[str, str]
-    grants: Sequence[str] = ()
+    grants: Sequence[Grant] = ()
     app: str = ""
     timeout: float | None = None
     read: dict[str, str] = field(default_factory=dict)

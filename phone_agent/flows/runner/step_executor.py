@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from phone_agent import actions
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
-from phone_agent.core.protocols import Decision
+from phone_agent.core.protocols import Decision, Grant
 from phone_agent.core.screen import HOME
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Condition, FarTarget, Target
@@ -43,7 +43,9 @@ class ClaimCheck(BaseModel):
 class StepExecutor:
     """Does one step of a flow on the phone. `timeout` is how long each of its waits may be."""
 
-    def __init__(self, session: Session, task: str, grants: Sequence[str], timeout: float) -> None:
+    def __init__(
+        self, session: Session, task: str, grants: Sequence[Grant], timeout: float
+    ) -> None:
         self.session, self.timeout = session, timeout
         self.loop = session.loop(task, grants=grants)
 

@@ -1,10 +1,12 @@
 """The gate: nothing pays, orders or deletes without a person's yes, whatever the model says."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import dist
+from pathlib import Path
+
+from PIL.Image import Image
 
 from phone_agent.actions import (
     Action,
@@ -23,13 +25,14 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
+from phone_agent.guards.consent import grants
 from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
 from phone_agent.guards.consent.changes import at_rest, stakes_changed, target_changed
+from phone_agent.guards.consent.marking import marked
 from phone_agent.guards.consent.payment_code import CodeEntry
 from phone_agent.guards.consent.prefetcher import Capture, Prefetcher
 from phone_agent.guards.consent.question import question
-from phone_agent.guards.consent.vocabulary import canonical
-from phone_agent.perception import amounts, ocr
+from phone_agent.perception import ocr
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
 
@@ -45,8 +48,17 @@ class ConsentGate(Guard):
     """
 
     def __init__(
-        self, settings: Settings, phone: Phone, prefetcher: Prefetcher, ask: Asker
+        self,
+        settings: Settings,
+        phone: Phone,
+        prefetcher: Prefetcher,
+        ask: Asker,
+        keep: Callable[[Image], Path],
+        *,
+        in_flow: bool,
     ) -> None:
+        """`keep` stores a picture. `in_flow` makes a refusal say how to grant the control."""
+        self._keep, self._in_flow = keep, in_flow
         self._settings, self._phone, self._prefetcher, self._ask = settings, phone, prefetcher, ask
         self._code = CodeEntry()
         self._held_back: Point | None = None
@@ -85,7 +97,8 @@ class ConsentGate(Guard):
         sending = self._settings.confirm_sending
         judge_on = partial(judge, action=action, tree=tree, typed=typed, sending=sending)
         assessment = judge_on(view)
-        agreed = granted(assessment.label, seen.grants) or code.covers(package, assessment)
+        granted = grants.granted(assessment.label, assessment.total, seen.grants)
+        agreed = granted or code.covers(package, assessment)
         must_ask = self._settings.confirm == "all" or (assessment.serious and not agreed)
 
         # Ask, unless the screen has changed already.
@@ -102,7 +115,16 @@ class ConsentGate(Guard):
         if seen.screen.unmasked and assessment.point and not assessment.risk:  # it may be a secret
             assessment = replace(assessment, label=seen.view.control_at(assessment.point).text)
         named = replace(seen.screen, app=self._phone.apps.local_name(seen.screen.package))
-        self._ask.confirm(question(self._settings.lang, named, assessment))
+        settings, advice = self._settings, ""
+        if (
+            self._in_flow
+            and settings.flow_grants
+            and settings.confirm != "all"
+            and assessment.label
+        ):
+            advice = grants.advice(settings.lang, assessment.label, assessment.total, seen.grants)
+        picture = self._keep(marked(seen, assessment))
+        self._ask.confirm(question(settings.lang, named, assessment), picture, advice)
 
     def _compare(
         self,
@@ -130,23 +152,3 @@ class ConsentGate(Guard):
         moved = target_changed(before, after, point, assessment.dialog)
         self._held_back = point if moved else None
         return moved
-
-
-def granted(label: str, grants: Sequence[str]) -> bool:
-    """A grant names the control's words, with or without its sum or its count."""
-
-    def words(text: str) -> str:
-        return "".join(filter(str.isalpha, canonical(text)))
-
-    def numbers(text: str) -> set[str]:
-        return {
-            *(amount.text for amount in amounts.find(text)),
-            *re.findall(r"\d+(?:[.,]\d+)*", text),
-        }
-
-    return any(
-        (words(grant) or amounts.find(grant))
-        and words(grant) == words(label)
-        and numbers(grant) <= numbers(label)
-        for grant in grants
-    )
