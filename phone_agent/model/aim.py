@@ -2,15 +2,14 @@
 
 import math
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 
 from phone_agent.actions import GRID, Action, Point, Tap
 from phone_agent.core.errors import NoUsableReply
 from phone_agent.core.screen import Box, Screen
 from phone_agent.model.decider import ModelDecider
-from phone_agent.model.dialects import DIALECTS, Dialect, Unreadable
-from phone_agent.model.messages import Size, clip
+from phone_agent.model.dialects import dialects_that_read
+from phone_agent.model.messages import clip
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
 
@@ -31,7 +30,8 @@ def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
         dialect, reply, size = ModelDecider(models).sample(Observation(task, screen))
     except NoUsableReply as error:
         return Aim(False, str(error))
-    seconds, action = time.monotonic() - began, _read(dialect, reply, size)
+    seconds, readings = time.monotonic() - began, dialects_that_read(reply, size)
+    action = readings.get(dialect.name.lower())
     hit = _hits(action, target)
     if isinstance(action, Tap):
         distance = math.dist(_pixels(action.point, screen), _pixels(target.centre, screen))
@@ -42,19 +42,13 @@ def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
         found = f"Its reply could not be read: {clip(reply, 200)!r}"
     summary = f"{found} (dialect {dialect.name}, {seconds:.1f} s)."
     if not hit:
-        better = [name for name, d in DIALECTS.items() if _hits(_read(d, reply, size), target)]
+        better = [name for name, other in readings.items() if _hits(other, target)]
         summary += (
             f" Read as {' or '.join(better)} it hits: try --dialect {better[0]}."
             if better
             else " Check --dialect; if the server shrinks images, set PHONE_AGENT_MAX_PIXELS."
         )
     return Aim(hit, summary)
-
-
-def _read(dialect: Dialect, reply: str, size: Size) -> Action | None:
-    with suppress(Unreadable):
-        return dialect.read(reply, size).actions[0]
-    return None
 
 
 def _hits(action: Action | None, target: Box) -> bool:

@@ -84,6 +84,12 @@ def _json_texts(text: str) -> Iterator[str]:
                 yield json.dumps(value, allow_nan=False)
         except json.JSONDecodeError as error:
             if re.match(r'[\[{\s]+"', text[position:]):
+                if position == 0:  # the reply is this value, so say what is wrong with it
+                    near = text[max(0, error.pos - 20) : error.pos + 20]
+                    whole = text.endswith(("]", "}"))
+                    raise (
+                        Unreadable("bad_syntax", near) if whole else Unreadable("cut_off")
+                    ) from None
                 return
             end = max(error.pos, position + 1)
         except (ValueError, RecursionError):

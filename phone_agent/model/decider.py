@@ -10,6 +10,7 @@ from phone_agent.core.errors import Stop
 from phone_agent.core.protocols import Decision, Step
 from phone_agent.model import history, verdict
 from phone_agent.model.client import Client, Request, RequestLimits
+from phone_agent.model.dialects import DIALECTS, dialects_that_read
 from phone_agent.model.dialects.base import Dialect, PastStep, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
 from phone_agent.model.messages import (
@@ -88,7 +89,7 @@ class ModelDecider:
             try:
                 reading = _read(client.dialect, reply, request.image)
             except Unreadable as problem:
-                reasking.failed(problem, reply)
+                reasking.failed(problem, reply, _advice(client, reply, request.image))
                 if reasking.count == 2:
                     self._hand_over(now)
             else:
@@ -191,6 +192,17 @@ class ModelDecider:
         placeholders = list(dict.fromkeys(found[0] for found in PLACEHOLDER.finditer(task)))
         secrets = render("turn#secrets", lang, placeholders=placeholders) if placeholders else ""
         return paragraphs(own or client.dialect.prompt(lang, size), secrets)
+
+
+def _advice(client: Client, reply: ModelReply, size: Size) -> str:
+    """Which `--dialect` to use, if the reply is plainly in another family's format."""
+    names = list(dialects_that_read(reply.text, size))
+    formats = {type(DIALECTS[name]) for name in names}
+    if not names or type(client.dialect) in formats or client.address.role == "general_":
+        return ""
+    best, *others = sorted(names, key=lambda name: not DIALECTS[name].serves(client.address.model))
+    alike = f" (or {', '.join(others)}; `phone-agent doctor` tells which hits)" if others else ""
+    return f"It is not in the format of {client.dialect.name}: use --dialect {best}{alike}."
 
 
 def _read(dialect: Dialect, reply: ModelReply, size: Size) -> Reading:

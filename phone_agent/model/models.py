@@ -97,6 +97,13 @@ class Models:
         self._on_main(Client.check)
         if self.general:
             self.general.check()
+        told = self.settings.dialect or self.main.address.provider.dialect
+        if not told and not self.dialect.serves(self.name):
+            text = (
+                f"The name {self.name!r} is of no known family, so it is prompted as AutoGLM. "
+                "If it is another model, set --dialect."
+            )
+            self.emit(Notice(text=text))
 
     def close(self) -> None:
         for client in self._opened:

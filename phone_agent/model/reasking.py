@@ -22,16 +22,18 @@ class Reasking:
     correction: str = ""
     """For the next request. It differs each time, or a model at temperature 0 would not."""
 
-    def failed(self, why: Unreadable, reply: ModelReply) -> None:
+    def failed(self, why: Unreadable, reply: ModelReply, advice: str = "") -> None:
         self.count += 1
         if self.count > REASKS:
             text = reply.text.strip() or reply.thinking or "(nothing)"
             shown = text if len(text) <= 2 * SHOWN else f"{text[:SHOWN]} … {text[-SHOWN:]}"
+            advice = advice or "`phone-agent doctor` checks the model and its dialect."
             raise NoUsableReply(
-                f"The model gave no usable reply in {self.count} tries ({why}). "
-                f"`phone-agent doctor` checks the model and its dialect. Its last reply:\n{shown}"
+                f"The model gave no usable reply in {self.count} tries ({why}). {advice} "
+                f"Its last reply:\n{shown}"
             )
-        self.emit(Notice(text=f"The model's reply could not be read ({why}); asking again."))
+        again = f"The model's reply could not be read ({why}); asking again."
+        self.emit(Notice(text=f"{again} {advice}" if advice and self.count == 1 else again))
         self.correction = render(
             "turn#reask", self.lang, attempt=self.count, problem=why.problem, detail=why.detail
         )

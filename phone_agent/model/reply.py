@@ -93,9 +93,11 @@ class ModelReply:
     @property
     def text(self) -> str:
         """The content, and the first native tool call in the form that open models write."""
-        call = f'{{"name": {json.dumps(self.tool)}, "arguments": {self.arguments or "{}"}}}'
-        call = f"\n<tool_call>\n{call}\n</tool_call>" if self.tool else ""
-        return whole_characters(self.content + call)
+        arguments = self.arguments.strip() or "{}"
+        call = f'\n<tool_call>\n{{"name": {json.dumps(self.tool)}, "arguments": {arguments}'
+        if arguments.endswith("}"):  # or our brace would close a number that was cut short
+            call += "}\n</tool_call>"
+        return whole_characters(self.content + (call if self.tool else ""))
 
     @property
     def thinking(self) -> str:

@@ -16,7 +16,7 @@ from phone_agent.actions import Action, Finish
 from phone_agent.core.protocols import Decision
 from phone_agent.model import verdict
 from phone_agent.model.dialects import choose_dialect
-from phone_agent.model.dialects.reading import read_tool_call
+from phone_agent.model.dialects.tool_calls import read_tool_call
 
 Body = dict[str, Any]
 PIECE = 24

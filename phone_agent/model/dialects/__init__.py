@@ -1,9 +1,13 @@
 """One file a model family. A dialect follows from the model's name, unless one is named."""
 
+from contextlib import suppress
+
+from phone_agent.actions import Action
 from phone_agent.core.errors import BadInput
 from phone_agent.model.dialects import autoglm, gelab, mai_ui, qwen, tools, ui_tars
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
+from phone_agent.model.messages import Size
 
 __all__ = ["DIALECTS", "Dialect", "Reading", "Turn", "Unreadable", "register_dialect"]
 
@@ -23,6 +27,15 @@ def choose_dialect(model: str, name: str | None = None, otherwise: str = "autogl
     if name not in DIALECTS:
         raise BadInput(f"Unknown dialect {name!r}. Choose from: {', '.join(sorted(DIALECTS))}.")
     return DIALECTS[name]
+
+
+def dialects_that_read(reply: str, size: Size) -> dict[str, Action]:
+    """The first action that each dialect finds in a reply, by the dialect's name."""
+    found = {}
+    for name, dialect in DIALECTS.items():
+        with suppress(Unreadable):
+            found[name] = dialect.read(reply, size).actions[0]
+    return found
 
 
 for _dialect in (

@@ -138,8 +138,10 @@ def _tagged(thinking: str, call: str) -> str:
 
 AUTOGLM = AutoGLM(
     "autoglm",
-    "autoglm",
+    "auto-?glm",
     gui_only=True,
+    whole_history=True,
     sampling={"max_tokens": 3000, "temperature": 0.0, "top_p": 0.85, "frequency_penalty": 0.2},
 )
-GLM = replace(AUTOGLM, name="glm", models=r"glm-?\d", gui_only=False)  # its general relatives
+# Its general relatives
+GLM = replace(AUTOGLM, name="glm", models=r"glm-?\d", gui_only=False, whole_history=False)

@@ -11,6 +11,7 @@ from phone_agent.actions import GRID, Action, Point
 from phone_agent.config.prompts import render
 from phone_agent.core.protocols import Step
 from phone_agent.model.dialects.reading import Arguments, Reading
+from phone_agent.model.dialects.tool_calls import MARKS
 from phone_agent.model.messages import Message, Part, Size, assistant, fit, user
 
 
@@ -72,7 +73,10 @@ class Dialect(ABC):
 
     name: str
     models: str
-    """A regular expression, searched for in the model's name in any letter case."""
+    """A regular expression, searched for in the model's name in any letter case.
+
+    The name is also tried with hyphens for its spaces and underscores, as files are often named.
+    """
     grid: int | None = GRID
     """What the model's coordinates are divided by. None: they are pixels of the image sent."""
     cells: tuple[int, int] | None = None
@@ -81,8 +85,10 @@ class Dialect(ABC):
     gui_only: bool = False
     """Whether the models that `models` matches write nothing but actions."""
     sampling: Mapping[str, Any] = field(default_factory=dict)
+    whole_history: bool = False
+    """Whether the model keeps what it has read in its thinking, and so needs all its turns."""
 
-    action_marks: ClassVar[tuple[str, ...]] = ("<tool_call>",)
+    action_marks: ClassVar[tuple[str, ...]] = MARKS
     """Where the thinking stops and the action starts, as a reply streams."""
 
     @abstractmethod
@@ -110,7 +116,8 @@ class Dialect(ABC):
         return ""
 
     def serves(self, model: str) -> bool:
-        return bool(re.search(self.models, model, re.IGNORECASE))
+        spellings = model, re.sub(r"[\s_]+", "-", model)
+        return any(re.search(self.models, name, re.IGNORECASE) for name in spellings)
 
     def image_size(self, screen: Size, pixels: float = math.inf, side: float = math.inf) -> Size:
         """A size that the server will not change, or pixel coordinates would miss."""

@@ -36,6 +36,8 @@ class GELab(Dialect):
         thinking, fields = _fields(reply)
         if "action" not in fields:
             raise Unreadable("no_action")
+        if "explain" in fields and "summary" not in fields:  # nothing else closes the last value
+            raise Unreadable("bad_argument", "summary")
         actions = _actions(self.arguments(fields, size))
         return Reading(thinking or fields.get("explain", ""), actions)
 
@@ -62,7 +64,7 @@ class GELab(Dialect):
                 call = ("COMPLETE\treturn:" if action.success else "ABORT\tvalue:") + action.message
             case _:
                 call = (action.key if isinstance(action, a.Press) else action.kind).upper()
-        return f"<THINK> {thinking} </THINK>\nexplain:{clip(thinking, 40)}\taction:{call}"
+        return f"<THINK> {thinking} </THINK>\nexplain:{clip(thinking, 40)}\taction:{call}\tsummary:"
 
 
 def _fields(reply: str) -> tuple[str, dict[str, str]]:
@@ -102,7 +104,7 @@ def _actions(given: Arguments) -> list[a.Action]:
 
 GELAB = GELab(
     "gelab",
-    "gelab",
+    "ge-?lab|step-?gui",
     gui_only=True,
     sampling={"max_tokens": 4096, "temperature": 0.1, "top_p": 0.95},
 )

@@ -6,7 +6,8 @@ from phone_agent.actions import Action
 from phone_agent.config.prompts import render
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.mobile_use import from_action, to_action
-from phone_agent.model.dialects.reading import Reading, read_tool_call, tool_call
+from phone_agent.model.dialects.reading import Reading
+from phone_agent.model.dialects.tool_calls import read_tool_call, tool_call
 from phone_agent.model.messages import Message, Size, paragraphs, system, user
 
 
@@ -20,7 +21,8 @@ class MaiUI(Dialect):
         return [system(turn.prompt), user(paragraphs(turn.task, turn.earlier)), *turn.exchanges()]
 
     def read(self, reply: str, size: Size) -> Reading:
-        thinking, _, values = read_tool_call(reply)
+        thinking, name, values = read_tool_call(reply)
+        values = {"action": name, **values}
         return Reading(thinking, [to_action(self.arguments(values, size), thinking)])
 
     def write(self, action: Action, thinking: str, size: Size) -> str:
@@ -34,7 +36,7 @@ class MaiUI(Dialect):
 
 MAI_UI = MaiUI(
     "mai-ui",
-    r"mai[-_]?ui",
+    r"mai-?ui",
     grid=999,
     old_images=2,
     gui_only=True,

@@ -8,10 +8,11 @@ from phone_agent.actions import Action
 from phone_agent.config.prompts import render
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.mobile_use import from_action, to_action
-from phone_agent.model.dialects.reading import Reading, read_tool_call, tool_call
+from phone_agent.model.dialects.reading import Reading
+from phone_agent.model.dialects.tool_calls import read_tool_call, tool_call
 from phone_agent.model.messages import Message, Size, assistant, clip, paragraphs, system, user
 
-_REMARK = re.compile(r"<conclusion>([^<]*)|^Action:(.*)", re.MULTILINE)
+_REMARK = re.compile(r"<conclusion>([^<]*)<|^Action:(.*)", re.MULTILINE)
 
 
 class Qwen(Dialect):
@@ -28,7 +29,8 @@ class Qwen(Dialect):
         return [system(turn.prompt), user(paragraphs(text, turn.news), turn.image)]
 
     def read(self, reply: str, size: Size) -> Reading:
-        thinking, _, values = read_tool_call(reply)
+        thinking, name, values = read_tool_call(reply)
+        values = {"action": name, **values}
         thinking = thinking.removeprefix("Thought:").strip()
         action = to_action(self.arguments(values, size), self._remark(reply) or thinking)
         return Reading(thinking, [action])
@@ -67,14 +69,17 @@ class GuiOwl15(Qwen):
 
 
 FAMILY = (
-    Qwen("qwen3-vl", "qwen", grid=999),
+    Qwen("qwen3-vl", "qwen|qvq", grid=999),
     Qwen(
         "qwen2.5-vl",
-        r"qwen[-_]?2[._p]?5",
+        r"qwen-?2[-.p]?5",
         grid=None,
         cells=(4, 16384),
         sampling={"max_tokens": 2048},
     ),
-    Qwen("gui-owl", r"gui[-_]?owl", grid=None, cells=(4, 12800), gui_only=True),
-    GuiOwl15("gui-owl-1.5", r"gui[-_]?owl[-_]?1[._]5", old_images=4, gui_only=True),
+    # Alibaba's hosted GUI-Plus gave pixels until its dated builds of 2026, which count to 1000.
+    Qwen("gui-owl", r"gui-?(owl|plus)", grid=None, cells=(4, 12800), gui_only=True),
+    GuiOwl15(
+        "gui-owl-1.5", r"gui-?owl-?v?1[-.]?5|gui-?plus-(?!2025)\d{4}", old_images=4, gui_only=True
+    ),
 )

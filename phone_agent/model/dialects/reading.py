@@ -1,22 +1,23 @@
 """What all the readers share. Nothing in a reply is ever evaluated."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from phone_agent.actions import GRID, Action, Point, Swipe
 from phone_agent.model.messages import Size, clip, whole_characters
 
 Problem = Literal[
-    "no_action", "cut_off", "several", "unknown_action", "bad_argument", "off_screen", "bad_shape"
-]
+    "no_action", "cut_off", "several", "unknown_action", "bad_argument", "off_screen", "bad_shape",
+    "bad_syntax",
+]  # fmt: skip
+_THINK = r"(?:seed:)?th?ink(?:ing)?|thought"
 TAG = re.compile(
-    r"</?(?:th?ink(?:ing)?|thought|answer|conclusion)>|<\|\w{1,20}\|>|```[a-z]{0,10}", re.IGNORECASE
+    rf"</?(?:{_THINK}|answer|conclusion)>|<\|\w{{1,20}}\|>|```[a-z]{{0,10}}", re.IGNORECASE
 )
-_THINK_START = re.compile(r"\s*<(?:th?ink(?:ing)?|thought)>", re.IGNORECASE)
-_THINK_END = re.compile(r"</(?:th?ink(?:ing)?|thought)>", re.IGNORECASE)
+_THINK_START = re.compile(rf"\s*<(?:{_THINK})>", re.IGNORECASE)
+_THINK_END = re.compile(rf"</(?:{_THINK})>", re.IGNORECASE)
 _NUMBER = r"-?\d{1,9}(?:\.\d{1,20})?"
 _SECONDS = {"ms": 0.001, "milli": 0.001, "毫秒": 0.001, "min": 60, "分": 60}
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
@@ -78,13 +79,21 @@ class Arguments:
         return float(found[1]) * _SECONDS.get(found[2], 1)
 
     def point(self, *names: str) -> Point:
-        """On our grid, from a point, a box (its centre), or one argument for each axis."""
+        """On our grid, from a point, a box (its centre), or one argument for each axis.
+
+        Decimals that are all within 0 to 1 are shares of the screen: nobody aims at its corner.
+        """
         text = " ".join(str(self.values.get(name)) for name in names)
-        words = re.sub(r"</?(?:point|bbox)>|<\|box_\w{3,5}\|>|[][()（）,，']", " ", text).split()
+        words = re.sub(r"</?(?:point|bbox)>|<\|box_\w{3,5}\|>|[][()（）,，'\"]", " ", text).split()
         if len(words) not in (2, 4) or not all(re.fullmatch(_NUMBER, word) for word in words):
             raise Unreadable("bad_argument", ", ".join(names))
         numbers = [float(word) for word in words]
-        x, y = (self._on_grid(numbers[axis::2], self.space[axis]) for axis in (0, 1))
+        space = self.space
+        if "." in text and all(0 <= number <= 1 for number in numbers):
+            numbers, space = [number * GRID for number in numbers], (GRID, GRID)
+        elif any(0 < number < 1 for number in numbers):  # a share on one axis alone
+            raise Unreadable("off_screen")
+        x, y = (self._on_grid(numbers[axis::2], space[axis]) for axis in (0, 1))
         return x, y
 
     def stroke(self, start: Point, reverse: bool = False) -> Swipe:
@@ -123,27 +132,6 @@ def split_thinking(reply: str, mark: str = "\0") -> tuple[str, str]:
     return untagged(reply[: end.start()]), reply[end.end() :]
 
 
-def unescape(text: str) -> str:
-    escapes = {"n": "\n", "t": "\t"}
-    return re.sub(r"""\\([nt"'\\])""", lambda found: escapes.get(found[1], found[1]), text)
-
-
-def tool_call(name: str, arguments: Mapping[str, object]) -> str:
-    call = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
-    return f"<tool_call>\n{call}\n</tool_call>"
-
-
-def read_tool_call(reply: str) -> tuple[str, str, dict[str, Any]]:
-    """The thinking, name and arguments of the first `<tool_call>` outside the thinking."""
-    thinking, rest = split_thinking(reply, "<tool_call>")
-    prose, found, rest = rest.partition("<tool_call>")
-    if not found:
-        raise Unreadable("no_action")
-    try:
-        call, _ = json.JSONDecoder(strict=False).raw_decode(rest.lstrip())
-    except (ValueError, RecursionError):
-        raise Unreadable("cut_off") from None
-    match call:
-        case {"name": str(name), "arguments": dict(arguments)}:
-            return f"{thinking}\n{untagged(prose)}".strip(), name, arguments
-    raise Unreadable("bad_argument", "arguments")
+def mid_sentence(text: str, at: int) -> bool:
+    """Whether a word or a comma comes just before this place, on the same line."""
+    return bool(re.search(r"[\w,，][ `]*\Z", text[max(0, at - 9) : at]))

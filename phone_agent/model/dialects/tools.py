@@ -12,13 +12,8 @@ from phone_agent import actions as a
 from phone_agent.config.prompts import render
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.mobile_use import KEYS
-from phone_agent.model.dialects.reading import (
-    Arguments,
-    Reading,
-    Unreadable,
-    read_tool_call,
-    tool_call,
-)
+from phone_agent.model.dialects.reading import Arguments, Reading, Unreadable
+from phone_agent.model.dialects.tool_calls import read_tool_call, tool_call
 from phone_agent.model.messages import Message, Size, fit, paragraphs, system, user
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
@@ -74,7 +69,9 @@ class ToolCalling(Dialect):
 
     def read(self, reply: str, size: Size) -> Reading:
         thinking, name, values = read_tool_call(reply)
-        return Reading(thinking, [_action(name, self.arguments(values, size))])
+        return Reading(
+            thinking, [_action(name.removeprefix("functions."), self.arguments(values, size))]
+        )
 
     def write(self, action: a.Action, thinking: str, size: Size) -> str:
         values: dict[str, object] = {}
@@ -127,7 +124,10 @@ def _action(name: str, given: Arguments) -> a.Action:
         case "note":
             return a.Note(message=given.text("message"))
         case "finish":
-            if (success := str(given.values.get("success")).lower()) not in ("true", "false"):
+            if (success := str(given.values.get("success")).strip().lower()) not in (
+                "true",
+                "false",
+            ):
                 raise Unreadable("bad_argument", "success")
             return a.Finish(message=given.text("message"), success=success == "true")
     raise Unreadable("unknown_action", name)

@@ -12,17 +12,12 @@ from phone_agent.model.dialects.reading import (
     Reading,
     Unreadable,
     split_thinking,
-    unescape,
     untagged,
 )
+from phone_agent.model.dialects.scanner import Scanner
 from phone_agent.model.messages import Message, Size, paragraphs, user
 
 _HEAD = re.compile(r"^ {0,9}Action[:：]\s{0,9}(?:```\w{0,9}\s)?(\w{1,30})\(", re.MULTILINE)
-_ARGUMENT = re.compile(
-    r"""\s{0,9}(\w{1,30}) ?= ?(['"])((?:\\.|[^\\])*?)\2\s{0,9}"""
-    r"(?:,(?=\s{0,9}\w{1,30} ?=)|(?=\)[ `]{0,9}(?:[\r\n]|$)))",
-    re.DOTALL,
-)
 _ALIASES = {"start_box": "point", "start_point": "point", "end_box": "end", "end_point": "end"}
 _KEYS: dict[str, a.Key] = {"press_home": "home", "press_back": "back", "press_enter": "enter"}
 
@@ -43,12 +38,10 @@ class UITars(Dialect):
         thought, rest = split_thinking(reply, "Action:")
         if not (head := _HEAD.search(rest)):
             raise Unreadable("no_action")
-        values, position = {}, head.end()
-        while argument := _ARGUMENT.match(rest, position):
-            values[_ALIASES.get(argument[1], argument[1])] = unescape(argument[3])
-            position = argument.end()
-        if not rest.startswith(")", position):
-            raise Unreadable("bad_argument", head[1])
+        scanner, written = Scanner(rest), dict[str, object]()
+        scanner.at = head.end()
+        scanner.arguments(written)
+        values = {_ALIASES.get(key, key): value for key, value in written.items()}
         thinking = paragraphs(thought, untagged(rest[: head.start()]).removeprefix("Thought:"))
         actions = _actions(head[1], self.arguments(values, size), thinking.strip())
         return Reading(thinking.strip(), actions, self.write(actions[0], thinking.strip(), size))
@@ -118,7 +111,7 @@ _SAMPLING = {"max_tokens": 1000, "temperature": 0.0}
 FAMILY = (
     UITars(
         "ui-tars",
-        r"ui[-_]?tars",
+        r"ui[-.]?tars",
         grid=None,
         cells=(100, 16384),
         old_images=4,
@@ -128,7 +121,7 @@ FAMILY = (
     # Version 1, and the builds that Doubao hosts, count to 1000.
     UITars(
         "ui-tars-grid",
-        r"doubao.*ui[-_]?tars|ui[-_]?tars[-_](2|7|72)b",
+        r"doubao.*ui-?tars|ui[-.]?tars-(2|7|72)b(?!-v?1[-.]5)",
         old_images=4,
         gui_only=True,
         sampling=_SAMPLING,
