@@ -1,7 +1,7 @@
 """Checks adb, the phone and the model, and names each fix. Nothing is changed."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -14,11 +14,15 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Unavailable
 from phone_agent.core.screen import Box, Screen
 from phone_agent.model.aim import try_aim
+from phone_agent.model.context import ADVICE, SilentContext
+from phone_agent.model.messages import Size
 from phone_agent.model.models import Models
 from phone_agent.perception import ocr
 from phone_agent.runs.lock import PhoneLock
 from phone_agent.sandbox import SimPhone
 
+USUAL_SCREEN = (1080, 2400)
+ROOMY_CONTEXT = 16_384  # tokens
 _ON_THE_PHONE = {"capture": adb.check_capture, "touch": adb.check_touch, "typing": adb.check_typing}
 
 
@@ -30,7 +34,14 @@ class Diagnosis(NamedTuple):
     detail: str
 
 
-def examine_phone(settings: Settings) -> Iterator[Diagnosis]:
+def examine(settings: Settings, aim: bool) -> Iterator[Diagnosis]:
+    """With `aim`, it makes one paid call."""
+    size = yield from _examine_phone(settings)
+    yield from _examine_model(settings, aim, size)
+
+
+def _examine_phone(settings: Settings) -> Generator[Diagnosis, None, Size]:
+    """Returns the size of the phone's screen, or a usual one."""
     held: list[tuple[Phone, PhoneLock]] = []
 
     def find() -> str:
@@ -45,13 +56,15 @@ def examine_phone(settings: Settings) -> Iterator[Diagnosis]:
     for name, check in _ON_THE_PHONE.items():
         skipped = Diagnosis(name, "skip", "needs the phone")
         yield _run(name, partial(check, held[0][0])) if held else skipped
-    for _, lock in held:
+    size = USUAL_SCREEN
+    for phone, lock in held:
+        with suppress(Unavailable):  # the check of the capture has said why
+            size = phone.capture().image.size
         lock.release()
+    return size
 
 
-def examine_model(settings: Settings, aim: bool) -> Iterator[Diagnosis]:
-    """With `aim`, it makes one paid call."""
-
+def _examine_model(settings: Settings, aim: bool, size: Size) -> Iterator[Diagnosis]:
     def load_ocr() -> str:
         ocr.load()
         return "the text reader loads"
@@ -64,7 +77,9 @@ def examine_model(settings: Settings, aim: bool) -> Iterator[Diagnosis]:
     with closing(Models(settings)) as models:
         yield (model := _run("model", reach))
         if aim and model.status != "fail":
-            yield _run("aim", partial(_aim, models, settings.lang))
+            yield _run("aim", partial(_aim, models, settings.lang, size))
+        if model.status != "fail" and models.main.context:
+            yield _run("context", partial(_context, models.main.context))
 
 
 def _run(name: str, check: Callable[[], str]) -> Diagnosis:
@@ -76,9 +91,22 @@ def _run(name: str, check: Callable[[], str]) -> Diagnosis:
         return Diagnosis(name, "fail", str(failure))
 
 
-def _aim(models: Models, lang: str) -> str:
-    """Whether the model can tap a row on a frame of the built-in phone."""
-    phone = SimPhone("instant", size=(1080, 2400), density=480)
+def _context(context: SilentContext) -> str:
+    context.learn()
+    found = f"{context.tokens:,} tokens" + ("" if context.known else ", if it is Ollama's default")
+    if context.tokens < ROOMY_CONTEXT:
+        raise adb.Doubt(f"{found}. Images and history will be cut to fit. {ADVICE}")
+    return found
+
+
+def _aim(models: Models, lang: str, size: Size) -> str:
+    """Whether the model can tap a row on a frame of the built-in phone.
+
+    The frame is as large as the user's own screen, since a server may shrink only large ones.
+    """
+    across, down = sorted(size)
+    density = round(160 * min(across / 360, down / 800))
+    phone = SimPhone("instant", size=(across, down), density=density)
     phone.open(phone.settings_app.package)
     (x, y), (width, height) = phone.point("Battery"), phone.profile.pixels
     row = phone.view_at(x * width / GRID, y * height / GRID)

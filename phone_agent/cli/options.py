@@ -40,7 +40,7 @@ _SETTINGS = {
     "dialect": _flag(str, "NAME", "The reply format, if the model's name misleads."),
     "general_model": _flag(str, "NAME", "A second model, to plan, check and read."),
     "system_prompt": _flag(Path, "FILE", "Use another system prompt."),
-    "history": _flag(str, "bounded|full", "How much the model is reminded of (bounded)."),
+    "history": _flag(str, "bounded|full", "How much the model is reminded of (by its dialect)."),
     "confirm": _flag(str, "risky|all|never", "Which actions need your yes (risky)."),
     "max_steps": _flag(int, "N", "Stop after this many steps (100)."),
     "max_time": _flag(float, "SECONDS", "Stop after this long (3600)."),

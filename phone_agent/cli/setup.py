@@ -1,6 +1,5 @@
 """`doctor`, `devices`, `connect`, `pair` and `apps`."""
 
-from itertools import chain
 from typing import Annotated
 
 from typer import Argument, Exit, Option, prompt
@@ -27,11 +26,11 @@ def doctor(
     json: Json = False,
 ) -> None:
     """Check adb, the phone and the model, and name each fix. Nothing is changed."""
-    from phone_agent.doctor import examine_model, examine_phone
+    from phone_agent.doctor import examine
 
     found = []
     with sandboxed(flags.settings(), sandbox) as settings:
-        for each in chain(examine_phone(settings), examine_model(settings, aim)):
+        for each in examine(settings, aim):
             found.append(each)
             if not json:
                 out.print(_MARKS[each.status], f"{each.check:8}{each.detail}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from phone_agent.config.settings import load_settings
-from phone_agent.model.client import Request
+from phone_agent.model.adapting import Request
 from phone_agent.model.dialects.autoglm import AUTOGLM
 from phone_agent.model.dialects.reading import Unreadable
 from phone_agent.model.messages import Message, assistant, png_part, system, user

@@ -116,7 +116,12 @@ class Session:
             self.reader = ScreenReader(partial(self.phone.screens.try_tree, patience))
             prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
             self.models = Models(
-                settings, self.emit, events.before_call, secrets.scrub, spec.system_prompt
+                settings,
+                self.emit,
+                events.before_call,
+                secrets.scrub,
+                spec.system_prompt,
+                self.budget.check_time,
             )
             resources.callback(self.models.close)
             if self.mode in ("task", "plan"):

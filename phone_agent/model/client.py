@@ -3,19 +3,19 @@
 import random
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from phone_agent.config.settings import Settings
 from phone_agent.model import diagnosis
+from phone_agent.model.adapting import Request, RequestLimits, Terms
+from phone_agent.model.context import ADVICE, SilentContext
 from phone_agent.model.cost import CostMeter
 from phone_agent.model.dialects import Dialect
-from phone_agent.model.history import HISTORY_BUDGETS
-from phone_agent.model.messages import Message, Size
-from phone_agent.model.providers import Address
+from phone_agent.model.providers import PROVIDERS, Address
 from phone_agent.model.refusals import Refusal
 from phone_agent.model.reply import ModelReply, ThinkingFilter
 from phone_agent.records import Called, Listener, Notice, Thinking
@@ -25,71 +25,50 @@ if TYPE_CHECKING:
 
 TRIES = 6  # for an endpoint that is busy, silent or cuts its stream; the pause doubles each time
 LONGEST_WAIT = 300  # seconds; an endpoint that asks for a longer pause counts as down
-SMALLEST_SIDE = 500  # pixels; a refused image that is no larger is not shrunk again
-
-
-@dataclass
-class RequestLimits:
-    """How much a request may hold. It shrinks when the endpoint refuses one as too large."""
-
-    pixels: float
-    side: float
-    old_images: int
-    budget: int
-    """An index into `HISTORY_BUDGETS`."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """The messages and tools for one call, and the size of the newest image in them."""
-
-    messages: list[Message]
-    image: Size = (0, 0)
-    tools: Sequence[dict[str, Any]] = ()
 
 
 @dataclass
 class Client:
-    """Calls one model. What its endpoint has refused once is not sent again in this run."""
+    """Calls one model, and tries again where that may help."""
 
     address: Address
     dialect: Dialect
     settings: Settings
     emit: Listener
     before_call: Callable[[str], None]
-    parameters: dict[str, Any] = field(init=False)
-    limits: RequestLimits = field(init=False)
+    while_waiting: Callable[[], None]
+    """Called several times a second during a call or a pause. It may raise a `Stop`."""
+    context: SilentContext | None = None
 
     def __post_init__(self) -> None:
-        settings = self.settings
-        self.parameters = {"stream": True, "stream_options": {"include_usage": True}}
-        self.parameters |= self.dialect.sampling
-        if self.address.role != "general_":
-            names = {"max_tokens", "temperature", "top_p", "frequency_penalty"}
-            self.parameters |= settings.model_dump(include=names, exclude_none=True)
-            self.parameters |= settings.extra_body
-        self.limits = RequestLimits(
-            settings.max_pixels or float("inf"),
-            self.address.provider.longest_side,
-            self.dialect.old_images,
-            budget=0 if settings.history == "full" else 1,
-        )
-        self._meter = CostMeter(self.address, self.dialect, settings.prices)
+        self.terms = Terms.at_first(self.address, self.dialect, self.settings)
+        self._meter = CostMeter(self.address, self.dialect, self.settings.prices)
         self._listed: list[str] | None = None
+        self._told_of_context = False
 
     @cached_property
     def _connection(self) -> "Connection":
         from phone_agent.model.connection import Connection
 
-        return Connection(self.address, self.settings.model_timeout)
+        return Connection(self.address, self.settings.model_timeout, self.while_waiting)
 
     def close(self) -> None:
         if connection := vars(self).pop("_connection", None):
             connection.close()
 
     def check(self) -> None:
-        if self._listed is None:
-            self._listed = diagnosis.check(self.address, self._connection.get)
+        if self._listed is not None:
+            return
+        owners = diagnosis.check(self.address, self._connection.get)
+        self._listed, provider = list(owners), self.address.provider
+        if known := next((p for p in PROVIDERS.values() if p.owner in owners.values()), None):
+            provider = known  # at whatever address
+            address = replace(self.address, provider=provider)
+            self.terms = Terms.at_first(address, self.dialect, self.settings)
+        if provider.silent_context:
+            self.context = SilentContext(
+                self.address, lambda path: self._connection.get(path), provider.silent_context
+            )
 
     def complete(
         self, purpose: str, build: Callable[[RequestLimits], Request], narrate: bool = False
@@ -99,22 +78,31 @@ class Client:
         failures = 0
         while True:
             self.before_call(purpose)
-            request = build(self.limits)
+            request = self._fitted(build)
             try:
                 return request, self._stream(purpose, request, narrate)
             except Refusal as refusal:
-                if refusal.meaning == "busy":
+                refusal.coming_from(self.address.provider)
+                if refusal.meaning in ("busy", "token_rate"):
                     failures += 1
                     self._back_off(refusal, failures)
-                elif change := self._adapt(refusal, request):
+                elif change := self.terms.adapt(refusal, request):
                     self.emit(Notice(text=f"{self.address.model} {change}."))
                 else:
                     raise diagnosis.explain(refusal, self.address, self._listed or ()) from None
 
+    def _fitted(self, build: Callable[[RequestLimits], Request]) -> Request:
+        if not (context := self.context):
+            return build(self.terms.limits)
+        request, cut = context.fit(build, self.terms.limits)
+        if cut and not self._told_of_context:
+            self._told_of_context, has = True, "has" if context.known else "may have"
+            short = f"{self.address.model} {has} a context of only {context.tokens:,} tokens"
+            self.emit(Notice(text=f"{short}; sending a smaller image or less history. {ADVICE}"))
+        return request
+
     def _stream(self, purpose: str, request: Request, narrate: bool) -> ModelReply:
-        body = {"model": self.address.model, "messages": request.messages, **self.parameters}
-        body |= {"tools": request.tools} if request.tools else {}
-        body = {name: value for name, value in body.items() if value is not None}
+        body = self.terms.body(self.address.model, request)
         show_thinking = ThinkingFilter(
             lambda text: self.emit(Thinking(text=text)), self.dialect.action_marks
         )
@@ -131,7 +119,7 @@ class Client:
                         raise Refusal(f"It timed out: only empty chunks came for {patience:g} s.")
                     if narrate:
                         show_thinking(*news)
-                    if not reply.end and reply.runs_away:
+                    if reply.length > before and reply.runs_away:
                         reply.end = "length"
                         break
         except Refusal:
@@ -158,30 +146,12 @@ class Client:
                 "later, or set PHONE_AGENT_FALLBACK_BASE_URL to a second endpoint."
             ) from None
         backoff = self.settings.retry_delay * 2 ** (failures - 1) * random.uniform(1, 1.2)
+        if refusal.meaning == "token_rate":  # the pauses must outlast a whole minute
+            backoff *= 2
         wait = max(refusal.wait, backoff)
         again = f"try {failures + 1} of {TRIES} in {wait:.1f} s"
         self.emit(Notice(text=f"The model call failed ({said}); {again}."))
-        time.sleep(wait)
-
-    def _adapt(self, refusal: Refusal, request: Request) -> str | None:
-        """Change what is sent from now on so that it may pass, and say how."""
-        limits, meaning = self.limits, refusal.meaning
-        if meaning == "image_count" and limits.old_images:
-            limits.old_images = 0
-            return "takes fewer images; sending only the newest"
-        if meaning == "overflow" and limits.budget + 1 < len(HISTORY_BUDGETS):
-            limits.budget += 1
-            limits.old_images = 0 if limits.budget > 1 else limits.old_images
-            return "ran out of context; shortening the history"
-        if meaning in ("overflow", "image_size") and (side := max(request.image)) > SMALLEST_SIDE:
-            limit = re.search(r"limit (\d{3,5})x", refusal.words)
-            limits.side = int(limit[1]) if limit and int(limit[1]) < side else side * 3 // 4
-            return f"needs smaller images; sending at most {limits.side} pixels a side"
-        if meaning not in ("other", "overflow") or not (name := refusal.parameter(self.parameters)):
-            return None
-        value = self.parameters.pop(name)
-        if name == "stream":
-            self.parameters.pop("stream_options", None)
-        if name == "max_tokens" and "max_completion_tokens" in refusal.words:
-            self.parameters["max_completion_tokens"] = value
-        return f"refuses {name}; going on without it"
+        until = time.monotonic() + wait
+        while (left := until - time.monotonic()) > 0:
+            self.while_waiting()
+            time.sleep(min(left, 0.1))

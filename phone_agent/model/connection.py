@@ -5,7 +5,7 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from typing import Any
@@ -15,17 +15,22 @@ import openai
 
 from phone_agent.core.errors import ModelUnavailable
 from phone_agent.model.providers import PROVIDERS, Address
-from phone_agent.model.refusals import Refusal, Unreachable
+from phone_agent.model.refusals import NotAnApi, Refusal, Unreachable
 
 CONNECT_SECONDS = 10
 DONE = {"choices": [{"finish_reason": "stop"}]}
+TOO_LONG = {"choices": [{"finish_reason": "length"}]}
+LARGEST_BODY = 20_000_000  # bytes of an answer that is not streamed
 _tls = cache(httpx2.create_ssl_context)  # loading the certificates takes 45 ms
 
 
 class Connection:
     """An HTTP client for one endpoint, which raises each failure as a `Refusal`."""
 
-    def __init__(self, address: Address, timeout: float) -> None:
+    def __init__(
+        self, address: Address, timeout: float, while_waiting: Callable[[], None] = lambda: None
+    ) -> None:
+        self._while_waiting = while_waiting
         self._timeout, far = timeout, not address.loopback
         self._listing_headers: dict[str, str | openai.Omit] = {}
         if address.provider == PROVIDERS["anthropic"]:  # its list of models refuses a bearer token
@@ -54,7 +59,8 @@ class Connection:
             with _refusals():
                 yield _body(self._openai.get(path, cast_to=httpx2.Response, options=options))
 
-        with closing(_interruptible(fetch(), min(self._timeout, CONNECT_SECONDS) + 1)) as bodies:
+        patience = min(self._timeout, CONNECT_SECONDS) + 1
+        with closing(_interruptible(fetch(), patience, lambda: None)) as bodies:
             return next(bodies)
 
     def post(self, path: str, body: dict[str, Any]) -> object:
@@ -64,7 +70,8 @@ class Connection:
 
     def chunks(self, body: dict[str, Any]) -> Generator[object, None, None]:
         """A completion as it arrives. From a server that does not stream, it is one chunk."""
-        with closing(_interruptible(self._chunks(body), self._timeout)) as chunks:
+        arriving = _interruptible(self._chunks(body), self._timeout, self._while_waiting)
+        with closing(arriving) as chunks:
             for chunk in chunks:
                 yield chunk
                 if chunk is DONE:  # some servers leave the stream open after it
@@ -80,18 +87,35 @@ class Connection:
                 "/chat/completions", body=body, cast_to=httpx2.Response, stream=True
             )
             with closing(response):
-                labelled = "text/event-stream" in response.headers.get("content-type", "").lower()
-                if not labelled and not re.search(rb"(?m)^data:", response.read()):
-                    match whole := _body(response):
-                        case {"choices": _} | {"error": _} | {"errors": _}:
-                            yield from (whole, DONE)
-                            return
-                    # Zhipu, for one, answers a wrong path with HTTP 200.
-                    raise Refusal(f"The answer is not from a chat API: {str(whole)[:120]}", 404)
-                response.headers["content-type"] = "text/event-stream"  # a gateway may lose it
-                for event in httpx2.EventSource(response):
-                    if event.data.strip():
-                        yield DONE if event.data.strip() == "[DONE]" else event.json()
+                if "text/event-stream" in response.headers.get("content-type", "").lower():
+                    yield from _events(response)
+                else:
+                    yield from _unstreamed(response)
+
+
+def _events(response: httpx2.Response) -> Iterator[object]:
+    response.headers["content-type"] = "text/event-stream"  # a gateway may lose it
+    for event in httpx2.EventSource(response):
+        if event.data.strip():
+            yield DONE if event.data.strip() == "[DONE]" else event.json()
+
+
+def _unstreamed(response: httpx2.Response) -> Iterator[object]:
+    data = bytearray()
+    for piece in response.iter_bytes():
+        data += piece
+        if len(data) > LARGEST_BODY:
+            yield TOO_LONG
+            return
+    whole = httpx2.Response(200, content=bytes(data), request=response.request)
+    if re.search(rb"(?m)^data:", data) and not data.lstrip().startswith(b"<"):
+        yield from _events(whole)
+        return
+    match body := _body(whole):
+        case {"choices": _} | {"error": _} | {"errors": _}:
+            yield from (body, DONE)
+        case _:  # Zhipu, for one, answers a wrong path with HTTP 200
+            raise NotAnApi(body)
 
 
 def _own_headers(address: Address) -> dict[str, Any]:
@@ -126,7 +150,7 @@ def _refusals() -> Iterator[None]:
 
 
 def _interruptible(
-    items: Generator[object, None, None], patience: float
+    items: Generator[object, None, None], patience: float, while_waiting: Callable[[], None]
 ) -> Generator[object, None, None]:
     """Read in a thread, because on Windows a Ctrl-C does not interrupt a socket."""
     arrived: queue.SimpleQueue[object] = queue.SimpleQueue()
@@ -144,6 +168,7 @@ def _interruptible(
     deadline = time.monotonic() + patience
     try:
         while time.monotonic() < deadline or not arrived.empty():
+            while_waiting()
             try:
                 item = arrived.get(timeout=0.1)
             except queue.Empty:

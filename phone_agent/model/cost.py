@@ -41,7 +41,7 @@ class CostMeter:
     def usage(self, body: Mapping[str, Any], image: Size, reply: ModelReply) -> Usage:
         """By the server's counts; where it gives none, by an estimate."""
         counts = reply.counts or TokenCounts()
-        read = max(0, counts.prompt_tokens or 0) or _request_tokens(body, image)
+        read = max(0, counts.prompt_tokens or 0) or request_tokens(body, image)
         # Gemini counts its thinking in the total alone.
         beyond = (counts.total_tokens or 0) - read if counts.prompt_tokens else 0
         written = max(0, counts.completion_tokens or 0, beyond)
@@ -82,7 +82,8 @@ def _charge(counts: TokenCounts) -> float | None:
     return float(counts.cost + (upstream if counts.is_byok else 0))
 
 
-def _request_tokens(body: Mapping[str, Any], image: Size) -> int:
+def request_tokens(body: Mapping[str, Any], image: Size) -> int:
+    """An estimate, in which each image has this size."""
     total = _tokens(json.dumps(body["tools"], ensure_ascii=False)) if "tools" in body else 0
     for content in (message.get("content") or "" for message in body["messages"]):
         for part in [{"text": content}] if isinstance(content, str) else content:

@@ -9,7 +9,8 @@ from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import Stop
 from phone_agent.core.protocols import Decision, Step
 from phone_agent.model import history, verdict
-from phone_agent.model.client import Client, Request, RequestLimits
+from phone_agent.model.adapting import Request, RequestLimits
+from phone_agent.model.client import Client
 from phone_agent.model.dialects import DIALECTS, dialects_that_read
 from phone_agent.model.dialects.base import Dialect, PastStep, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
@@ -69,7 +70,7 @@ class ModelDecider:
 
     def _consult(self, seen: Observation) -> list[Decision]:
         now = len(seen.history)
-        keep = max(client.limits.old_images for client in self.models.clients)
+        keep = max(client.terms.limits.old_images for client in self.models.clients)
         same = (p for p in self._pictures.values() if p.image is seen.screen.image)
         picture = next(same, EncodedImage(seen.screen.image))  # a dead action leaves the same image
         self._pictures = {at: p for at, p in self._pictures.items() if now - keep <= at < now}

@@ -16,8 +16,8 @@ class ModelDown(ModelUnavailable):
     """The settings may be right, but the endpoint does not serve. A fallback can take over."""
 
 
-def check(address: Address, get: Callable[[str], object]) -> list[str]:
-    """The models that the endpoint lists. It refuses only what is sure to fail.
+def check(address: Address, get: Callable[[str], object]) -> dict[str, str]:
+    """The models that the endpoint lists, with their owners. It refuses only what is sure to fail.
 
     Hosted lists are often missing or short. What this lets through, the first request finds,
     and a refused request costs nothing either.
@@ -29,7 +29,7 @@ def check(address: Address, get: Callable[[str], object]) -> list[str]:
     listed = any(name.lower().removesuffix(":latest") == wanted or "*" in name for name in owners)
     if owners and complete and not listed:
         raise explain(Refusal("no such model in its list", 404), address, list(owners))
-    return list(owners)
+    return owners
 
 
 def explain(refusal: Refusal, address: Address, listed: Sequence[str] = ()) -> Stop:
@@ -39,7 +39,7 @@ def explain(refusal: Refusal, address: Address, listed: Sequence[str] = ()) -> S
     near = get_close_matches(model, listed, 5, cutoff=0)
     offer = f" It lists: {', '.join(near)}." if near else ""
     match refusal.meaning:
-        case "busy":
+        case "busy" | "token_rate":
             fix = f"Start the server, or check {setting('base_url')}"
             proxy = "" if address.loopback else " and your proxy"
             return ModelDown(f"Cannot reach the model at {url} ({said}). {fix}{proxy}.")
@@ -55,10 +55,13 @@ def explain(refusal: Refusal, address: Address, listed: Sequence[str] = ()) -> S
         case "url":
             fix = f"does not serve {model!r} ({said}). Check {setting('base_url')}, which "
             fix += f"mostly ends in /v1, and {setting('model')}.{offer}"
+        case "not_an_api":
+            fix = f"answered with {address.without_key(refusal.words)}, not as a chat API does. "
+            fix += f"Check {setting('base_url')}, which mostly ends in /v1, and any proxy or login."
         case "blind":
             fix = f"takes no images for {model!r} ({said}). Set {setting('model')} to a "
             fix += "vision model; llama.cpp also needs --mmproj."
-        case "no_tools":
+        case "no_tools" | "tools_or_reasoning":
             fix = f"cannot call tools with {model!r} ({said}). Serve it with tool calling on, or "
             fix += "choose a dialect that needs none, such as --dialect qwen3-vl."
         case "overflow":

@@ -29,7 +29,7 @@ class HistoryBudget(NamedTuple):
 
 
 HISTORY_BUDGETS = (
-    HistoryBudget(recent=10**9, block=8, notes=0),  # --history full, as Open-AutoGLM does
+    HistoryBudget(recent=10**9, block=8, notes=0),  # all, as Open-AutoGLM sends it
     HistoryBudget(recent=4, block=8, notes=8000),
     HistoryBudget(recent=2, block=2, notes=2000),  # from here on, after a context-length error
     HistoryBudget(recent=0, block=1, notes=500),

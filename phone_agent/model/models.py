@@ -14,7 +14,8 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.model import answers
-from phone_agent.model.client import Client, Request, RequestLimits
+from phone_agent.model.adapting import Request, RequestLimits
+from phone_agent.model.client import Client
 from phone_agent.model.diagnosis import ModelDown
 from phone_agent.model.dialects import Dialect, Unreadable, choose_dialect
 from phone_agent.model.messages import EncodedImage, paragraphs, user
@@ -39,6 +40,7 @@ class Models:
     before_call: Callable[[str], None] = lambda purpose: None
     scrub: Callable[[str], str] = str
     own_prompt: str | None = None
+    while_waiting: Callable[[], None] = lambda: None
 
     def __post_init__(self) -> None:
         self._opened: list[Client] = []
@@ -142,7 +144,8 @@ class Models:
     def _client(self, role: Role, dialect: str | None, otherwise: str) -> Client:
         address = address_of(self.settings, role)
         chosen = choose_dialect(address.model, dialect, address.provider.dialect or otherwise)
-        self._opened.append(Client(address, chosen, self.settings, self.emit, self.before_call))
+        hooks = self.emit, self.before_call, self.while_waiting
+        self._opened.append(Client(address, chosen, self.settings, *hooks))
         return self._opened[-1]
 
     def _on_main(self, use: Callable[[Client], _Value]) -> _Value:

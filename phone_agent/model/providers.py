@@ -27,6 +27,14 @@ class Provider:
     dialect: str | None = None
     """For a model whose name says nothing."""
     longest_side: float = math.inf
+    most_pixels: float = math.inf
+    """It shrinks a larger image without a word, which matters where coordinates are pixels."""
+    silent_context: int | None = None
+    """Its default context in tokens, if it cuts a longer request instead of refusing it."""
+    owner: str | None = None
+    """The `owned_by` in its list of models, by which it is known at any address."""
+    token_rate: str | None = None
+    """Words in a 429 that mean too many tokens a minute here, whatever they mean elsewhere."""
 
 
 PROVIDERS = {

@@ -79,6 +79,8 @@ class Endpoint:
         """Those of the latest request to each path, with names in lower case."""
         self.usage: Body | None = {"prompt_tokens": 1000, "completion_tokens": 50}
         self._finish: Finish | None = None
+        self.pages: dict[str, object] = {}
+        """JSON that a GET of each path gives, such as Ollama's `/api/ps`."""
         self._closing = threading.Event()
         self._errors: list[Exception] = []
 
@@ -183,7 +185,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        if self._admit("/v1/models" if self.endpoint.models else None):
+        if self.path in self.endpoint.pages:
+            self._send(200, self.endpoint.pages[self.path])
+        elif self._admit("/v1/models" if self.endpoint.models else None):
             self._send(200, {"data": [{"id": name} for name in self.endpoint.models or ()]})
 
     def do_POST(self) -> None:

@@ -20,7 +20,7 @@ def test_history_is_small_flat_and_keeps_its_prefix(start, lang):
         action = a.Type(text=f"word {number}" * 3) if number % 5 == 0 else TAP
         return Decision(action=action, thinking=f"{number:03}" + "想" * 147)
 
-    run = start(script, lang=lang)
+    run = start(script, lang=lang, history="bounded")
     for _ in range(70):
         run.step(changed=True)
     texts = [history_of(body) for body in run.requests]
@@ -36,7 +36,7 @@ def test_history_is_small_flat_and_keeps_its_prefix(start, lang):
     for _ in range(8):
         run.step()
     late = max(len(history_of(body)) for body in run.requests[-8:])
-    full = start([TAP], lang=lang, history="full")
+    full = start([TAP], lang=lang)
     full.history += run.history[:59]
     full.step()
     early, everything = len(texts[59]), len(history_of(full.requests[0]))
@@ -45,20 +45,21 @@ def test_history_is_small_flat_and_keeps_its_prefix(start, lang):
 
 
 def test_notes_too_stay_bounded(start):
-    run = start([TAP])
+    run = start([TAP], history="bounded")
     note = Step(number=1, action=a.Note(), feedback="页" * 600)
     run.history += [note.model_copy(update={"number": n}) for n in range(1, 500)]
     run.step()
     assert len(history_of(run.requests[0])) < 12_000
 
 
-def test_full_history_keeps_all_until_the_context_runs_out(start):
+@pytest.mark.parametrize("settings", [{}, {"history": "full", "dialect": "glm"}])
+def test_full_history_keeps_all_until_the_context_runs_out(start, settings):
     def script(body):
         if len(history_of(body)) > limit:
             return Fault(400, "This model's maximum context length is 25480 tokens.")
         return Decision(action=TAP, thinking="想" * 150)
 
-    limit, run = 10**6, start(script, history="full")
+    limit, run = 10**6, start(script, **settings)
     for _ in range(20):
         run.step()
     assert history_of(run.requests[-1]).count("想" * 150) == 19

@@ -40,10 +40,10 @@ LIKE_THEM = [
     ("gui-owl-1.5", xml("mobile_use", action="type", text="1.50\n"), a.Type(text="1.50\n")),
     ("tools-grid", xml("tap", x=500, y=320), TAP),
     ("tools", xml("finish", message="No", success="False"), a.Finish(message="No", success=False)),
-    ("tools", "<function=launch><parameter=app>Clock</parameter></function>", a.Launch(app="Clock")),
+    ("tools", "<function=launch><parameter=app>Maps</parameter></function>", a.Launch(app="Maps")),
     ("tools", '<seed:tool_call><function name="press"><parameter name="key" string="true">back'
      "</parameter></function></seed:tool_call>", a.Press(key="back")),
-    ("tools-grid", tagged("<function=tap><parameter=x>5<parameter=y>6</parameter></function>"), None),
+    ("gemini", tagged("<function=tap><parameter=x>5<parameter=y>6</parameter></function>"), None),
     ("tools-grid", 'Tap it.\n```json\n{"action": "tap", "x": 500, "y": 320}\n```', TAP),
     ("tools-grid", '[{"name": "tap", "parameters": {"x": "500", "y": "320"}}]', TAP),
     ("tools-grid", tagged(r'{"name": "tap", "arguments": "{\"x\": 500, \"y\": 320}"}'), TAP),

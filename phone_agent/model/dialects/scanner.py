@@ -64,8 +64,8 @@ class Scanner:
         """The `{...}` that starts here. Sound JSON is read as JSON."""
         values: dict[str, object] = {}
         with suppress(ValueError, RecursionError):
-            values, self.at = json.JSONDecoder(strict=False).raw_decode(self.text, self.at)
-            return values
+            sound, self.at = json.JSONDecoder(strict=False).raw_decode(self.text, self.at)
+            return dict(sound)
         if depth > DEEPEST:
             raise self._stuck()
         self.at += 1
