@@ -123,6 +123,17 @@ def test_an_arrow_that_ocr_reads_as_a_letter_is_no_part_of_the_title():
     assert difference(chat("Lina", True), chat("Lena", False))
 
 
+def test_a_label_that_ocr_reads_otherwise_is_found_by_its_pixels_alone():
+    def page(drawn, read):
+        page = Page("Payees").text(40, 140, drawn)
+        page.lines[-1] = Element(read, page.lines[-1].box)
+        return page.scene()
+
+    target = RecordedTarget(page("Find a payee", "Find a payee"), (60, 140))
+    assert target.find(page("Find a payee", "Fmd apay"))
+    assert not target.find(page("Find a player", "Fmd apay"))
+
+
 def test_a_floating_button_belongs_to_no_row():
     def page(names):
         page = Page("Library")

@@ -149,6 +149,8 @@ class RecordedTarget:
         alike = [line for line in lines if line.name == label.name]
         if not alike and label.words and not self._is_numbered(label):
             alike = [line for line in lines if line.words == label.words]
+        if not alike and self.scene.is_drawn_as_in(scene, label):  # OCR reads it otherwise today
+            alike = [label]
         return [line.box for line in alike if contrast(label.paper, line.paper) < GREYED_OUT]
 
     def _is_numbered(self, label: Line) -> bool:
