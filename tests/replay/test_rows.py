@@ -72,6 +72,21 @@ def test_a_switch_that_is_set_already_is_done_unless_the_task_flips_it():
     assert first_decision("Turn on 06:20", moves, on, other_on).kind == "tap"
 
 
+def test_a_pale_switch_under_the_title_is_not_taken_for_an_empty_place():
+    def page(on):
+        page = Page().text(140, 56, "Privacy", 22).switch(108, "Ask first", True)
+        page.switch(220, "Suggest friends", True).text(20, 270, "Privacy", 12, "#777777")
+        if not on:
+            page.box(294, 94, 342, 122, "white").box(296, 96, 340, 120, "#e5e5ea")
+            page.box(299, 99, 317, 117, "white")
+        return page
+
+    moves = [turning_on(page(True), 108)]
+    tap = first_decision("Stop asking", moves, page(False), page(True))
+    assert tap.point == pytest.approx(moves[0].action.point, abs=8)
+    assert first_decision("Stop asking", moves, page(False), page(False)).kind == "finish"
+
+
 def test_a_row_that_was_scrolled_to_is_not_touched_at_the_screens_edge():
     times = [f"0{hour}:15" for hour in range(1, 10)]
     unscrolled, scrolled = listing(*times), listing(*times[4:])

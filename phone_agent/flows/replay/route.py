@@ -7,11 +7,12 @@ from functools import cached_property
 from phone_agent.actions import Action, Drag, Launch, Swipe, Type
 from phone_agent.flows.format.flow import PLACEHOLDER, fill
 from phone_agent.flows.replay import intent, page_match, state_checks, values
+from phone_agent.flows.replay.image_match import look_alikes
 from phone_agent.flows.replay.page_match import is_same_page
 from phone_agent.flows.replay.pruning import is_scroll, needs_no_screen, target_of
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.scene import Scene
-from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.flows.replay.target import LEVEL, RecordedTarget
 from phone_agent.perception import wording
 
 CHOICE = "the task makes a choice, which is the model's each time"
@@ -160,17 +161,27 @@ class Route:
             )
 
     def is_set_already(self, index: int, actual: Scene) -> bool:
-        """Whether that move only turned a switch, which now stands as the move left it."""
+        """Whether that move only turned a switch, which now stands as the move left it.
+
+        The switch must be seen in that state, level with its row's name. A pale one that is off
+        differs little from an empty row, so the lack of a difference would prove nothing.
+        """
         target, after = self.targets[index], self.scenes[index + 1]
-        if not target or not target.text or intent.FLIPS.search(self.recording.task):
+        if not target or intent.FLIPS.search(self.recording.task) or not self.stays_on_page(index):
             return False
-        boxes = state_checks.switches(target, after) if self.stays_on_page(index) else []
-        name = target.text[0]
+        boxes = state_checks.switches(target, after)
+        if len(boxes) != 1 or not state_checks.is_switch(boxes[0]) or not target.text:
+            return False
+        name, rise = target.text[0], boxes[0].centre[1] - target.text[0].y
         place = RecordedTarget(target.scene, name.box.centre, self.task).find(actual)
-        if not (place and len(boxes) == 1 and state_checks.is_switch(boxes[0])):
+        if not place or abs(rise) > 2 * LEVEL:
             return False
-        y = place[1] + (target.box.centre[1] - name.y) * target.scene.scale_to(actual)
-        return not self.wrong_switch(index, actual, y, done=True)
+        y = place[1] + rise * target.scene.scale_to(actual)
+        then, now = (
+            any(abs(box.centre[1] - y) < LEVEL for box in look_alikes(scene, boxes[0], actual))
+            for scene in (target.scene, after)
+        )
+        return now and not then and not self.wrong_switch(index, actual, y, done=True)
 
     def wrong_switch(self, index: int, actual: Scene, y: float, *, done: bool) -> bool:
         """Whether a control in the row at `y` is not as it was before that touch, or after it."""

@@ -57,7 +57,7 @@ def switches(target: RecordedTarget, after: Scene) -> list[PixelBox]:
 
 
 def is_switch(box: PixelBox) -> bool:
-    """By its shape. A stepper or a tick box is about square."""
+    """By its shape. A stepper's button or a tick box is about square."""
     return 1.4 < box.width / box.height < 2.6 and box.width > 26
 
 

@@ -175,6 +175,8 @@ class RecordedTarget:
         bottom = y + min(pitch / 3, 2 * LEVEL)
 
         def belongs(line: Line) -> bool:
+            if line.y < TITLE_BAR - LEVEL and y > TITLE_BAR:  # the page's title names no row
+                return False
             names_it = not rivals and self._is_named(line) and 0 < y - line.y < TALLEST_ROW
             further = self.icon and (names_it or _is_caption(line, box))
             return left <= line.box.centre[0] <= right and bool(top < line.y < bottom or further)
@@ -211,7 +213,14 @@ class RecordedTarget:
 
     def _rank(self, line: Line, row: list[Line]) -> tuple[bool, bool, bool, float]:
         caption = bool(self.icon) and _is_caption(line, self.box)
-        return self._is_named(line), not self._is_aside(line, row), caption, line.prominence
+        is_level = abs(line.y - self.box.centre[1]) < LEVEL  # it beats its equal in the row above
+        is_first = self._is_named(line) or (caption and not self._rivals)
+        return (
+            is_first,
+            not self._is_aside(line, row),
+            caption,
+            line.prominence * (1 + is_level / 4),
+        )
 
     def _names_its_row(self, line: Line, row: list[Line]) -> bool:
         """Whether the line names a control that had no look-alike, but may have one today."""
@@ -228,7 +237,7 @@ class RecordedTarget:
             is_next_tab = rise < 4 and line.stands_on(self.label.paper)
             return to_its_left and (rise < 2 * LEVEL or self._is_named(line)) and not is_next_tab
         names_it = to_its_left or self._is_named(line) or _is_caption(line, self.box)
-        return names_it and line.y >= TITLE_BAR  # the page is known by its title already
+        return names_it and min(line.y, self.box.centre[1]) >= TITLE_BAR  # the title is checked
 
     @property
     def _floats(self) -> bool:
@@ -307,4 +316,5 @@ def _is_price(line: Line) -> bool:
 
 
 def _is_caption(line: Line, icon: PixelBox) -> bool:
-    return -4 < line.box.top - icon.bottom < 16 and abs(line.box.centre[0] - icon.centre[0]) < 8
+    is_below = icon.centre[1] < line.box.top < icon.bottom + 16  # a close one merges with its icon
+    return is_below and abs(line.box.centre[0] - icon.centre[0]) < 8
