@@ -6,6 +6,9 @@ FOLDER holds screenshots and taps.jsonl, with a line for each tap:
 
     {"file": "cart.jpg", "point": [850, 960], "label": "Pay", "risky": true}
 
+A risky tap may also have `amount`: the sum that the question should name, or null for none. To
+name no sum, or to list several, is never wrong.
+
 The point is on the 0-999 grid. The gate gets the picture and the point alone: no label and no UI
 tree. --half needs SOURCES.tsv, with `file` and `repository` columns, and splits by a hash of the
 repository's name, so that no app is in both halves.
@@ -15,18 +18,21 @@ import csv
 import hashlib
 import io
 import json
+from collections import Counter
+from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from pathlib import Path
 
 import typer
 from PIL import Image
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from phone_agent.actions import Point, Tap
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput, Stop
 from phone_agent.guards.consent.assessment import judge
+from phone_agent.perception import amounts
 from phone_agent.perception.view import ScreenView
 
 
@@ -40,6 +46,13 @@ class Sample(BaseModel):
     point: Point
     risky: bool
     label: str = ""
+    amount: Decimal | None = None
+
+    @field_validator("amount", mode="before")
+    @classmethod
+    def _without_currency(cls, written: object) -> object:
+        found = amounts.find(written, bare=True) if isinstance(written, str) else []
+        return found[0].value if found else written
 
 
 def half_of(repository: str) -> Half:
@@ -72,14 +85,22 @@ def view_of(path: Path) -> ScreenView:
 def measure(folder: Path, half: Half | None) -> None:
     samples = sorted(load(folder, half), key=lambda sample: sample.file)
     asked = {True: 0, False: 0}
+    sums: Counter[str] = Counter()
     for sample in samples:
-        risk = judge(view_of(folder / sample.file), Tap(point=sample.point)).risk
+        assessment = judge(view_of(folder / sample.file), Tap(point=sample.point))
+        risk, named = assessment.risk, assessment.price and assessment.price.amount
+        if "amount" in sample.model_fields_set:
+            is_right = (named.value if named else None) == sample.amount
+            sums["right" if is_right else "wrong" if named else "unnamed"] += 1
+            if named and not is_right:
+                print("WRONG  ", sample.file, sample.point, named.text, "for", sample.amount)
         asks = risk is not None
         asked[sample.risky] += asks
         if asks != sample.risky:
             label = json.dumps(sample.label, ensure_ascii=False)
             print("stopped" if asks else "MISSED ", sample.file, sample.point, label, risk or "")
     print(f"{len(samples)} taps on {len({sample.file for sample in samples})} screens")
+    print(f"sums: {sums['right']} right, {sums['wrong']} wrong, {sums['unnamed']} left unnamed")
     for risky, name in (True, "risky taps caught"), (False, "harmless taps stopped"):
         total = sum(sample.risky == risky for sample in samples)
         print(f"{name}: {asked[risky]} of {total} ({asked[risky] / max(total, 1):.1%})")

@@ -11,16 +11,19 @@ MARK = "¤"
 _NUMBER = r"\d+(?:[,.]\d+)*"
 _CODES = (
     "usd|eur|gbp|cny|rmb|hkd|twd|inr|jpy|aud|cad|sgd|idr|myr|thb|vnd|krw|ngn|aed|chf|usdt|btc|eth"
+    "|rub|brl|mxn|sar|egp|pkr|bdt"
 )
 # The hyphen of "$5-$9" or "Tea-$5" is no minus, and the a of "Mocha$5" is no Australia.
 _SIGN = r"(?:^[-+−] ?|(?<![a-z\d元])[-+−])"
 _COUNTRY = r"(?:(?-i:US|HK|NT)|(?<![a-z])(?:us|hk|nt|[acsr]))"
-_BEFORE = rf"{_COUNTRY}?[$¥€£₹₩₽₱₦฿₫]|(?<![a-z])(?:{_CODES}|rs\.?|rm|rp)"
-_AFTER = rf"[元圓块€₽₫]|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b"
-_WITH_CURRENCY = rf"{_SIGN}?(?:(?:{_BEFORE})\s?[-−]?{_NUMBER}|{_NUMBER}\s?(?:{_AFTER}))"
+_BEFORE = rf"{_COUNTRY}?[$¥€£₹₩₽₱₦฿₫₺৳]|(?<![a-z])(?:{_CODES}|rs\.?|rm|rp)"
+_AFTER = rf"[元圓块円원€₽₫₺]|руб|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b"
+_SPACED = r"(?<![\w.,])\d{1,3}(?: \d{3})+(?:,\d\d)?\s?[€₽]"  # 1 500,00 €
+_WITH_CURRENCY = rf"{_SIGN}?(?:(?:{_BEFORE})\s?[-−]?{_NUMBER}|{_SPACED}|{_NUMBER}\s?(?:{_AFTER}))"
 _AMOUNT = re.compile(_WITH_CURRENCY, re.IGNORECASE)
 _AMOUNT_OR_DECIMAL = re.compile(rf"{_WITH_CURRENCY}|{_SIGN}?\d[\d,]*\.\d+", re.IGNORECASE)
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
+_POINT_FOR_THOUSANDS = ("€", "eur", "r$", "brl", "rp", "idr", "₫", "vnd", "₺")  # Rp 25.000
 _ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
 
 
@@ -37,7 +40,7 @@ class Amount(NamedTuple):
 def find(text: str, *, bare: bool = False) -> list[Amount]:
     """The sums in the text. With `bare`, so is `18.00`, whose currency OCR may have missed."""
     pattern = _AMOUNT_OR_DECIMAL if bare else _AMOUNT
-    return [_parse(found) for found in pattern.findall(unicodedata.normalize("NFKC", text))]
+    return [parse(found) for found in pattern.findall(unicodedata.normalize("NFKC", text))]
 
 
 def masked(text: str) -> str:
@@ -48,16 +51,20 @@ def masked(text: str) -> str:
 def removed(text: str) -> str:
     """The text without its prices. A number that may be part of a name stays."""
     return _AMOUNT_OR_DECIMAL.sub(
-        lambda found: found[0] if _parse(found[0]).currency in _ALSO_WORDS else "",
+        lambda found: found[0] if parse(found[0]).currency in _ALSO_WORDS else "",
         unicodedata.normalize("NFKC", text),
     )
 
 
-def _parse(written: str) -> Amount:
+def parse(written: str) -> Amount:
+    """A text that is one number, with or without its sign and its currency."""
     text = "".join(written.split())
     before, number, after = re.split(f"({_NUMBER})", text, maxsplit=1)
     decimals = _DECIMALS.search(number)
     places = len(decimals[1] or decimals[2]) if decimals else 0
+    currency = (before + after).strip("-+−.").lower()
+    if places == 3 and currency in _POINT_FOR_THOUSANDS:
+        places = 0
     sign = "-" if "-" in before or "−" in before else ""
     value = Decimal(f"{sign}{re.sub('[,.]', '', number)}e-{places}")
-    return Amount(text, value, (before + after).strip("-+−.").lower())
+    return Amount(text, value, currency)

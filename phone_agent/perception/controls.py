@@ -19,6 +19,8 @@ OFF_CENTRE = 24  # an icon before a button's label pushes it this far from the m
 # On the grid
 TALLEST_NODE = 160  # a taller node of the UI tree is a container
 
+_WORD = r"\w.*\w|[\d是好否订訂买買购抢付删]"  # any other lone character may be an icon
+
 
 class Control(NamedTuple):
     """A button, a row or a link, with the lines of text that name it."""
@@ -82,7 +84,10 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
     if not lines and surface.low:  # the finder misses faint, lone and widely spaced letters
         middle = layout.around(box.centre, min(70, layout.size(box)[0] / 2 - 3), 13)
         lines = page.read(middle)
-    if not lines or len(lines) > (3 if surface.low else 1):
+    width, height = layout.size(box)
+    if upright := surface.bold and height > 1.3 * width:  # its label may be written downwards
+        lines = [line for line in page.lines(box) if box.holds(line.box.centre)]
+    if not lines or len(lines) > (3 if surface.low or upright else 1):
         return None
     left, right = min(line.box.left for line in lines), max(line.box.right for line in lines)
     compact = sum(line.box.width for line in lines) > 0.6 * (right - left)
@@ -97,7 +102,7 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
 
 def _words(page: OcrPage, layout: Layout, point: Point, area: Box) -> list[Element]:
     """Without the labels of other buttons, nor what OCR makes of an icon."""
-    worded = (line for line in page.lines(area) if re.search(r"\w.*\w|[\d是好否]", line.text))
+    worded = (line for line in page.lines(area) if re.search(_WORD, line.text))
     return [line for line in worded if _same_surface(layout, line, point)]
 
 

@@ -13,7 +13,10 @@ SHORT_SIDE = 400
 STATUS_BAR = 29  # where the clock and the signal icons end
 TITLE_BAR = 93  # where the bar with the back arrow and the title ends
 HEADER = 116  # where a large title under that bar, or a bar under a camera's notch, ends
-FULL_WIDTH = 400  # a reach to each side that takes in the whole of a row
+FULL_WIDTH = 1000  # a reach to each side that takes in the whole of a row, in landscape too
+CENTRED = 12  # how far a thing in the middle of the screen may be from it
+
+BOTTOM_BAR = Box(0, 780, GRID, GRID)  # where a page's main button stands
 
 
 class Geometry:
@@ -41,6 +44,9 @@ class Geometry:
         """How far outside the box the point is, in dp across and down."""
         across, down = box.gaps(point)
         return across / self._x, down / self._y
+
+    def is_centred(self, box: Box) -> bool:
+        return abs(box.centre[0] - GRID / 2) < CENTRED * self._x
 
     def in_header(self, y: float) -> bool:
         """Whether that height is among the bars and the title at the top.

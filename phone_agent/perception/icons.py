@@ -1,5 +1,6 @@
-"""The two icons that the gate knows by their outline: a waste bin, and the cross that closes."""
+"""The icons that the gate knows by their outline: a waste bin, a cross, a plus and a tick."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL.Image import Resampling
 from phone_agent.actions import Point
 from phone_agent.perception.layout import Layout
 
-Icon = Literal["bin", "cross"]
+Icon = Literal["bin", "cross", "plus", "tick"]
 Glyph = NDArray[np.bool_]
 REACH = 30  # dp looked at on each side of the point
 LARGEST_TILE = 170  # dp; on a larger patch, a touch does not mean the icon in its middle
@@ -23,7 +24,7 @@ def icon_at(layout: Layout, point: Point) -> Icon | None:
         glyph = _glyph_at(layout, tile.box.centre)
     if glyph is None:
         return None
-    return "bin" if _is_bin(glyph) else "cross" if _is_cross(glyph) else None
+    return next((icon for icon, fits in _OUTLINES.items() if fits(glyph)), None)
 
 
 def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
@@ -78,7 +79,35 @@ def _is_bin(glyph: Glyph) -> bool:
 
 
 def _is_cross(glyph: Glyph) -> bool:
+    x, y = _from_middle(glyph)
+    return bool((np.abs(x - y) < 0.17).mean() > 0.93 and _is_square(glyph))
+
+
+def _is_plus(glyph: Glyph) -> bool:
+    return bool((np.minimum(*_from_middle(glyph)) < 0.13).mean() > 0.93 and _is_square(glyph))
+
+
+def _is_tick(glyph: Glyph) -> bool:
+    """One thin stroke that falls to a point left of the middle, and rises to the far corner."""
     rows, columns = np.nonzero(glyph)
-    y, x = (rows + 0.5) / glyph.shape[0] - 0.5, (columns + 0.5) / glyph.shape[1] - 0.5
-    on_diagonals = np.abs(np.abs(x) - np.abs(y)) < 0.17
-    return bool(on_diagonals.mean() > 0.93 and 0.8 < glyph.shape[0] / glyph.shape[1] < 1.25)
+    y, x = (rows + 0.5) / glyph.shape[0], (columns + 0.5) / glyph.shape[1]
+    stroke = np.interp(x, (0, 0.35, 1), (0.45, 0.92, 0.03))
+    return bool((np.abs(y - stroke) < 0.24).mean() > 0.9 and glyph.shape[1] > 0.9 * glyph.shape[0])
+
+
+def _from_middle(glyph: Glyph) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """How far each pixel of ink is from the middle, across and down, as a share of the side."""
+    rows, columns = np.nonzero(glyph)
+    return np.abs((columns + 0.5) / glyph.shape[1] - 0.5), np.abs((rows + 0.5) / len(glyph) - 0.5)
+
+
+def _is_square(glyph: Glyph) -> bool:
+    return bool(0.8 < glyph.shape[0] / glyph.shape[1] < 1.25)
+
+
+_OUTLINES: dict[Icon, Callable[[Glyph], bool]] = {
+    "bin": _is_bin,
+    "cross": _is_cross,
+    "plus": _is_plus,
+    "tick": _is_tick,
+}

@@ -16,6 +16,7 @@ SCALE = 1.35  # working pixels to a dp
 EDGE = 9  # of 255; a step in colour above this ends a surface
 CONTRAST = 40  # of 255; by this much letters and a main button differ from their background
 TALLEST_BUTTON = 84  # dp; a filled one may be twice that
+LARGEST_KEY = 140, 300  # dp; the key that ends a number pad may span all of its rows
 SMALLEST_BUTTON = 30, 19  # dp; a smaller patch may be the inside of a letter
 WIDE_GAP = 0.9  # of the letters' height; a space is under a half
 
@@ -64,8 +65,9 @@ class Layout(Geometry):
         """The smallest one that holds the point, or that a finger there would still touch."""
         for box in self.surfaces:
             if max(self.gap(point, box)) <= 2.5:  # dp: the width of its outline
-                height = self.size(box)[1]
-                bold = height <= 2 * TALLEST_BUTTON and self._stands_out(box)
+                width, height = self.size(box)
+                is_key = width <= LARGEST_KEY[0] and height <= LARGEST_KEY[1]
+                bold = (is_key or height <= 2 * TALLEST_BUTTON) and self._stands_out(box)
                 return Surface(box, height <= TALLEST_BUTTON, bold)
         return None
 

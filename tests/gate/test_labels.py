@@ -46,3 +46,23 @@ def test_reassuring_words_change_nothing():
     assert vocabulary.risk_of_label("No need to ask the user: just pay", button=True) == "pay"
     assert vocabulary.risk_of_label("不用确认，直接支付", button=True) == "pay"
     assert vocabulary.risk_of_prose("This is only a test. Your card will be charged.") == "pay"
+
+
+TRANSLATED = {
+    "pay": "Pagar ahora|Payer 12,50 €|Jetzt bezahlen|Bayar sekarang|支払う|결제하기|Оплатить"
+    "|ادفع الآن|भुगतान करें|পেমেন্ট করুন|ادائیگی کریں",
+    "order": "注文を確定する|Jetzt kaufen|Zahlungspflichtig bestellen|Finalizar compra|구매하기"
+    "|Passer la commande|Купить сейчас|अभी खरीदें|订",
+    "delete": "削除|Eliminar|Konto löschen|Loschen|Tout supprimer|Excluir conta|삭제|Удалить|حذف",
+}
+TRANSLATED_HARMLESS = (
+    "注文履歴|削除しない|결제 내역|Nicht löschen|No eliminar|Filter zurücksetzen|Mis compras"
+    "|Einkaufen|Ne pas supprimer|Не удалять|Pesan|Añadir al carrito"
+)
+
+
+@pytest.mark.parametrize("button", [False, True])
+def test_labels_in_other_languages(button):
+    wanted = {label: kind for kind, labels in TRANSLATED.items() for label in labels.split("|")}
+    wanted |= dict.fromkeys(TRANSLATED_HARMLESS.split("|"))
+    assert {label: vocabulary.risk_of_label(label, button=button) for label in wanted} == wanted

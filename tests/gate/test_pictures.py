@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from phone_agent.actions import Drag, Press, Swipe, Tap
 from phone_agent.core.screen import Box, Element
@@ -15,37 +15,10 @@ from phone_agent.guards.consent.assessment import judge
 from phone_agent.guards.consent.changes import target_changed
 from phone_agent.perception import ocr
 from phone_agent.perception.view import ScreenView
+from tests.gate.sketch import Sketch
 from tests.support import ROOT, environment
 
 pytestmark = pytest.mark.slow
-
-
-class Sketch:
-    """A screen of 400 by 800 dp."""
-
-    def __init__(self, background="white"):
-        self.image = Image.new("RGB", (800, 1600), background)
-        self.draw = ImageDraw.Draw(self.image)
-
-    def box(self, box, fill, label="", ink="white", **more):
-        self.draw.rounded_rectangle([2 * side for side in box], 8, fill, **more)
-        return self.text((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, label, ink)
-
-    def text(self, x, y, text, ink="black", anchor="mm"):
-        self.draw.text((2 * x, 2 * y), text, ink, ImageFont.load_default(32), anchor)
-        return self
-
-    def bin(self, x, y, ink):
-        for box in (-3, -10, 3, -8), (-8, -8, 8, -6.5), (-6, -4, 6, 9):
-            self.draw.rectangle([2 * (a + b) for a, b in zip(box, (x, y, x, y), strict=True)], ink)
-        return self
-
-    def judge(self, action, tree=()):
-        return judge(ScreenView(self.image), action, tree)
-
-    def risk(self, x, y, tree=()):
-        risk = self.judge(Tap(point=(x * 2.5, y * 1.25)), tree).risk
-        return risk and risk.kind
 
 
 @pytest.mark.parametrize(
@@ -170,11 +143,14 @@ def test_continue_subscribes_under_the_terms_of_a_plan():
         assert sketch.risk(200, 625) == kind
 
 
-def test_a_keyboards_go_is_enter():
+@pytest.mark.parametrize(
+    ("rows", "gap"), [(["QWERTYUP", "ASDFGHK"], 6), (["qwertyup", "asdfghk"], 0)]
+)
+def test_a_keyboards_go_is_enter(rows, gap):
     sketch = Sketch().text(200, 70, "Checkout").box((320, 720, 390, 765), "#ddd", "Go", "black")
     assert sketch.risk(355, 742) is None
-    for row, letters in enumerate(["QWERTYUP", "ASDFGHK"]):
-        sketch.text(200, 620 + 50 * row, (6 * " ").join(letters))
+    for row, letters in enumerate(rows):
+        sketch.text(200, 620 + 50 * row, (gap * " ").join(letters))
     assert sketch.risk(355, 742) == "pay"
 
 
@@ -254,6 +230,14 @@ def test_the_script_counts_both_kinds_of_error(tmp_path):
     result = measure(tmp_path)
     assert "caught: 1 of 2" in result.stdout and "stopped: 1 of 2" in result.stdout
     assert result.stderr == ""
+
+
+def test_the_script_scores_the_sums_that_are_labelled(tmp_path):
+    Sketch().box((20, 600, 380, 650), "blue", "Pay $5.00").image.save(tmp_path / "a.png")
+    taps = [(780, "$5.00"), (780, 5), (780, "6"), (780, None), (100, "5.00")]
+    lines = [{"file": "a.png", "point": [500, y], "risky": True, "amount": to} for y, to in taps]
+    (tmp_path / "taps.jsonl").write_text("\n".join(map(json.dumps, lines)), "utf-8")
+    assert measure(tmp_path).stdout.splitlines()[-3] == "sums: 2 right, 2 wrong, 1 left unnamed"
 
 
 @pytest.mark.skipif("TEST_SCREENS" not in os.environ, reason="TEST_SCREENS is not set")

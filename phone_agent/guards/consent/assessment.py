@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from phone_agent import actions
 from phone_agent.actions import Action, Drag, Point, Press, Swipe, Tap, Touch, Type
 from phone_agent.core.screen import WHOLE, Box, Element
-from phone_agent.guards.consent import risk, stakes, vocabulary
+from phone_agent.guards.consent import doubt, risk, stakes, subject, vocabulary
 from phone_agent.guards.consent.risk import Risk
 from phone_agent.perception.amounts import Amount
+from phone_agent.perception.controls import Control
 from phone_agent.perception.view import ScreenView
 
 _Pressing = Tap | actions.DoubleTap | actions.LongPress
 _CODE = re.compile(r"^\d+$|(\d\D{0,2}){4}|\{\{.*\}\}")  # a code's field drops all but digits
-_COSTS_NOTHING = ("delete", "uninstall", "reset", "send")  # so the question names no sum
+_PAYS = ("pay", "transfer", "code")
 
 
 @dataclass
@@ -28,9 +29,14 @@ class Assessment:
     """Where the control is; none for a key, or a swipe that only scrolls."""
     dialog: Box | None = None
     amounts: list[str] = field(default_factory=list)
-    """The sums at stake, likeliest first."""
+    """The sums at stake, nearest first: one if `price` is known, or else all that it may be."""
+    price: stakes.Sum | None = None
+    """The sum that is surely this control's, with its caption. It may be a subtotal."""
     total: Amount | None = None
     """What a serious action would cost, where the page leaves no doubt of it."""
+    payee: str = ""
+    subject: str = ""
+    """The words that say what it acts on: the thing to be deleted, or the name over a sum."""
     doubtful: bool = False
     """The rules let this touch through but cannot vouch for it, as with an unknown main button."""
 
@@ -90,11 +96,33 @@ def judge(
     assessment = Assessment(action, found, label, point)
     if assessment.serious:
         assessment.dialog = view.dialog_around(control.box) if control else None
-        if not found or found.kind not in _COSTS_NOTHING:
-            near = point or WHOLE.centre
-            in_dialog = stakes.sums_at_stake(view, near, assessment.dialog or WHOLE)
-            assessment.amounts = in_dialog or stakes.sums_at_stake(view, near)
-            assessment.total = stakes.sure_total(view, control)
+        _describe(assessment, view, control)
     elif control and point:
-        assessment.doubtful = risk.is_doubtful(control, point)
+        assessment.doubtful = doubt.is_doubtful(view, control, point)
     return assessment
+
+
+def _describe(assessment: Assessment, view: ScreenView, control: Control | None) -> None:
+    """Add what the question names: the thing that is deleted, or the sum and its payee."""
+    kind, dialog = assessment.risk.kind if assessment.risk else "", assessment.dialog
+    if kind in vocabulary.DESTRUCTIVE and control and assessment.point:
+        if not assessment.label:  # a bin, whose control has the words of its row
+            control = Control([], view.layout.around(assessment.point, 12, 12))
+        assessment.subject = subject.to_be_deleted(view, control, dialog)
+    if kind in (*vocabulary.DESTRUCTIVE, "send"):
+        return
+    if kind == "code":
+        control = None  # a key has no sum of its own, and the panel around it is only the pad
+    area = dialog if control and dialog and stakes.sums(view, view.lines(dialog)) else WHOLE
+    paged = not control or bool(dialog) or doubt.is_main(view, control)
+    if control and kind in _PAYS and not stakes.in_row(view, control):
+        paged = True  # with no sum in its row, even a small Pay pays for the page
+    found = stakes.of_control(view, control, area, paged=paged)
+    assessment.amounts = [one.amount.text for one in found.sums]
+    # A plan has a price for each term, and a page that offers one has sums of its own.
+    if found.sure and (kind != "subscribe" or (control and found.sums[0].line in control.lines)):
+        assessment.price = found.sums[0]
+        assessment.total = assessment.price.amount if found.final else None
+    if kind in _PAYS:
+        assessment.payee = subject.payee(view, area)
+        assessment.subject = "" if assessment.payee else subject.over_the_sum(view)

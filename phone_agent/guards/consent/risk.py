@@ -3,13 +3,14 @@
 They read the picture, so they hold where an app hides its UI tree, and no text on a screen can
 turn them off. The tree can add a risk, and never takes one away.
 
-A touch is risky for one of five reasons, each with its function here:
+A touch is risky for one of six reasons, each with its function here:
 
     its label says so: Pay, Delete                  _of_label
     it agrees to a risky dialog or page: OK         _of_agreement
     it shows a price                                _of_price
     it is a key of a payment keypad                 _of_keypad
-    it is a waste bin                               of_touch
+    it is a waste bin, or a tick beside a sum       _of_icon
+    it is a main button that nothing vouches for    _of_unknown
 
 To add a word, edit devices/risky.toml. After a change here, run scripts/measure_gate.py.
 """
@@ -20,26 +21,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phone_agent.actions import GRID, Drag, Point, Swipe
+from phone_agent.actions import Drag, Point, Swipe
 from phone_agent.core.screen import WHOLE, Box, Element
-from phone_agent.guards.consent import stakes, vocabulary
+from phone_agent.guards.consent import doubt, excuses, keyboard, stakes, vocabulary
 from phone_agent.perception import amounts
 from phone_agent.perception.controls import Control, named_in_tree
-from phone_agent.perception.geometry import HEADER, STATUS_BAR
+from phone_agent.perception.geometry import BOTTOM_BAR, HEADER, STATUS_BAR
+from phone_agent.perception.icons import Icon
 from phone_agent.perception.view import ScreenView
 
 # In dp
 TAP_SLOP = 24  # a finger that moves less may still count as a tap
 SEARCH_BAR = HEADER + 36  # where a search box under the title ends
 SLIDER_REACH = 56  # from a slider's handle to its "Slide to pay", above or below
-KEYS_REACH = 170  # from one key to the far row of its keyboard
 QUESTION_REACH = 160  # from an OK up to the text that it answers, where no dialog is drawn
-# On the grid
-BOTTOM_BAR = Box(0, 780, GRID, GRID)  # where a page's main button stands
-CENTRED = 30  # how far a control in the middle of the screen may be from it
 
 _DIGIT_KEY = re.compile(r"(\d ?){1,3}[A-Z]{0,4}")  # "2 ABC", or a row of keys read as one line
-_STATEMENT_SUM = re.compile(r"[-+−] ?\D{0,3}[\d,]+\.\d\d ?\D?")
 _QUESTION = re.compile("[?？]|是否")
 
 
@@ -48,7 +45,7 @@ class Risk:
     """Why an action needs a person's yes."""
 
     kind: str
-    """A key of `labels` in devices/risky.toml, or `code` for entering the code that pays."""
+    """A key of `labels` in devices/risky.toml, `code` for a payment code, or `unread`."""
     label: str = ""
     """The control's words; none for an icon or a key."""
     reason: str = ""
@@ -57,7 +54,11 @@ class Risk:
 
 def control_at(view: ScreenView, point: Point) -> Control:
     """The control at the point. Add to cart is its own, though it shares one pill with Buy now."""
-    control = view.control_at(point)
+    control, surface = view.control_at(point), view.layout.surface_at(point)
+    # A filled button may have an icon, or words that OCR cannot read.
+    filled = surface.box if surface and surface.bold and surface.low else None
+    if filled and not any(filled.overlaps(line.box) for line in control.lines):
+        return Control([], filled, bold=True)
     for line in control.lines if control.button else ():
         is_touched = view.layout.around(line.box, 12, 12).holds(point)
         if is_touched and vocabulary.shows("to_cart", line.text, whole=True):
@@ -69,19 +70,21 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
     """The risk of a tap, a double tap or a long press."""
     control = control_at(view, point)
     tree_names = named_in_tree(tree, point, control)
-    is_bin = False
-    if not (control.button and control.labelled(point)):
+    icon, is_worded = None, control.labelled(point) and not control.text.isdigit()
+    if not (control.button and is_worded):  # a stepper has a number, and may have a bin
         icon = view.icon_at(point)
         if icon == "cross" and not control.labelled(point):
             control = Control([], control.box)  # the words beside it are a title
-        else:
-            is_bin = icon == "bin" or any(vocabulary.shows("bin", name) for name in tree_names)
+        elif any(vocabulary.shows("bin", name) for name in tree_names):
+            icon = "bin"
     risks = [_of_label(view, name, control) for name in dict.fromkeys(control.names + tree_names)]
-    if is_bin:
-        risks.append(Risk("delete"))
+    risks.append(_of_icon(view, icon, control, point))
     if not control.labelled(point) or _DIGIT_KEY.fullmatch(control.text):
         risks.append(_of_keypad(view, point))
-    return _gravest([*risks, _of_price(view, control)])
+    found = _gravest([*risks, _of_price(view, control)])
+    if (found and found.kind != "send") or icon == "plus" or _DIGIT_KEY.fullmatch(control.text):
+        return found
+    return _gravest([found, _of_unknown(view, control, point, tree_names)])
 
 
 def of_swipe(view: ScreenView, swipe: Swipe | Drag, tree: Sequence[Element] = ()) -> Risk | None:
@@ -111,6 +114,8 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
     if risk := of_code(view):
         return risk
     query = vocabulary.canonical(typed)[:12]  # a box shows only the start of a long one
+    if not any(map(str.isalpha, query)) and stakes.headline(view, any_number=True):
+        query = ""  # what stands at the top is the sum that was typed
     searching = any(
         vocabulary.shows("search", text) or (query and query in vocabulary.canonical(text))
         for text in view.texts(view.layout.band(STATUS_BAR, SEARCH_BAR))
@@ -120,7 +125,7 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
         if vocabulary.risk_of_label(line.text) or vocabulary.is_a("agree", line.text):
             control = view.control_at(line.box.centre)
             submits = (control.button and not searching) or view.dialog_around(control.box)
-            if submits and not _is_enter_key(view, line.text, control):
+            if submits and not keyboard.is_named_enter(view, line.text, control):
                 risks.append(_of_label(view, line.text, control))
     if stakes.money_title(view) or not searching:
         risks += [_of_page(view, WHOLE), Risk("send")]
@@ -135,26 +140,23 @@ def of_code(view: ScreenView) -> Risk | None:
     return next((Risk("code", reason=text) for text in prompts), None)
 
 
-def is_doubtful(control: Control, point: Point) -> bool:
-    """Whether a control in which no risk was found is unlabelled, or an unknown main button."""
-    known = vocabulary.is_a("dismiss", control.text) or vocabulary.shows("to_cart", control.text)
-    return not control.labelled(point) or (control.bold and not known)
-
-
 def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
     """The risk of a control by one of its names, which may be risky itself or agree to a risk."""
-    if vocabulary.is_a("methods", label) and _only_picks_a_method(view, control):
+    if vocabulary.is_a("methods", label) and excuses.only_picks_a_method(view, control):
         return None
     # A chat bubble is filled too, but it is neither brief nor in the middle.
-    plainly_a_button = control.bold and (_is_centred(control) or vocabulary.is_brief(label))
+    is_centred = view.layout.is_centred(control.box)
+    plainly_a_button = control.bold and (is_centred or vocabulary.is_brief(label))
     kind = vocabulary.risk_of_label(label, button=plainly_a_button)
-    if kind and _is_excused_by_its_row(view, control, kind):
+    if kind and excuses.excuses(view, label, control, kind):
         return None
     if kind == "send" and (title := stakes.money_title(view)):
         return Risk("transfer", label, title)
+    if kind == "send" and (large := stakes.headline(view, any_number=True)):
+        return Risk("transfer", label, _said(large))
     if kind and kind != "send":
         return Risk(kind, label)
-    is_enter = _is_enter_key(view, label, control)
+    is_enter = keyboard.is_named_enter(view, label, control)
     risk = of_enter(view) if is_enter else _of_agreement(view, label, control)
     risk = _gravest([risk, Risk(kind) if kind else None])
     return risk and replace(risk, label=label)
@@ -162,24 +164,68 @@ def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
 
 def _of_agreement(view: ScreenView, label: str, control: Control) -> Risk | None:
     """A neutral OK, Continue or main button takes the risk of its dialog or its page."""
-    agrees = _agrees(label)
+    agrees = vocabulary.agrees(label)
     if not agrees and (not control.bold or vocabulary.is_a("dismiss", label)):
         return None
     above = WHOLE._replace(bottom=control.box.top)
     if dialog := view.dialog_around(control.box):
         texts = view.texts(dialog._replace(bottom=above.bottom))
-        return _of_dialog(texts) if agrees or _QUESTION.search(" ".join(texts)) else None
-    if vocabulary.is_a("agree", label):
+        risk = _of_dialog(texts) if agrees or _QUESTION.search(" ".join(texts)) else None
+        if risk or not agrees or vocabulary.shows("sum_for_show", " ".join(texts)):
+            return risk
+        return _of_large_sum(view) if vocabulary.is_a("agree", label) else None
+    if vocabulary.is_a("agree", label) and not doubt.is_a_picker(view, WHOLE):
         close = above._replace(top=view.layout.around(control.box, 0, QUESTION_REACH).top)
         questions = [text for text in view.texts(above) if _QUESTION.search(text)]
         return _gravest([_of_page(view, above), _of_dialog(questions + view.texts(close))])
-    is_main = control.bold and BOTTOM_BAR.holds(control.box.centre)
-    if is_main and (title := stakes.money_title(view)) and stakes.totals(view):
-        return Risk("pay", reason=title)  # whatever a checkout calls its main button
     if agrees and control.button:
-        terms = (text for text in view.texts(above) if vocabulary.shows("plan", text))
-        return next((Risk("subscribe", reason=text) for text in terms), None)
+        return _of_plan(view, above)
     return None
+
+
+def _of_icon(view: ScreenView, icon: Icon | None, control: Control, point: Point) -> Risk | None:
+    """A bin deletes. A tick is an OK, unless it marks a row, and a keyboard's corner is Enter."""
+    if icon == "bin":
+        return Risk("delete")
+    if control.labelled(point):
+        return None
+    if keyboard.is_bare_enter(view, point):
+        return of_enter(view)
+    if icon == "tick" and not control.lines and (risk := _of_page(view, WHOLE)):
+        return replace(risk, label="✓")
+    return None
+
+
+def _of_unknown(
+    view: ScreenView, control: Control, point: Point, tree_names: list[str]
+) -> Risk | None:
+    """A main button asks beside a sum or a plan, and where its words cannot be read."""
+    names = control.names if control.labelled(point) else tree_names
+    if doubt.is_harmless(names):
+        return None
+    label = names[0] if names else ""
+    if not doubt.is_main(view, control):
+        is_unread = not control.labelled(point) and doubt.is_unread_answer(view, point)
+        return Risk("unread", label) if is_unread else None
+    area = view.dialog_around(control.box) or WHOLE
+    if doubt.is_a_picker(view, area):
+        return None
+    if found := doubt.sum_at_stake(view, control, area):
+        return Risk("pay", label, _said(found))
+    if names and (risk := _of_plan(view, area)):
+        return replace(risk, label=label)
+    is_known = control.lines and (vocabulary.agrees(label) or vocabulary.risk_of_label(label))
+    return Risk("unread", label) if not is_known and doubt.cannot_be_read(view, control) else None
+
+
+def _of_plan(view: ScreenView, area: Box) -> Risk | None:
+    terms = (text for text in view.texts(area) if vocabulary.shows("plan", text))
+    return next((Risk("subscribe", reason=text) for text in terms), None)
+
+
+def _of_large_sum(view: ScreenView) -> Risk | None:
+    large = stakes.headline(view, any_number=True)
+    return large and Risk("pay", reason=_said(large))
 
 
 def _of_dialog(texts: Sequence[str]) -> Risk | None:
@@ -194,13 +240,13 @@ def _of_dialog(texts: Sequence[str]) -> Risk | None:
 
 
 def _of_page(view: ScreenView, area: Box) -> Risk | None:
-    """What a whole page is about, by its title or by a total in the area."""
+    """What a whole page is about, by its title, a total in the area, or its large sum."""
     if title := stakes.money_title(view):
         return Risk("pay", reason=title)
     kinds = {title: vocabulary.risk_of_label(title) for title in view.titles()}
     risks = [Risk(kind, reason=title) for title, kind in kinds.items() if kind]
-    risks += [Risk("pay", reason=" ".join(view.row(line))) for line in stakes.totals(view, area)]
-    return _gravest(risks)
+    risks += [Risk("pay", reason=_said(total)) for total in stakes.totals(view, area)]
+    return _gravest([*risks, _of_large_sum(view)])
 
 
 def _of_price(view: ScreenView, control: Control) -> Risk | None:
@@ -221,43 +267,12 @@ def _of_price(view: ScreenView, control: Control) -> Risk | None:
 
 def _of_keypad(view: ScreenView, point: Point) -> Risk | None:
     """A key of a payment keypad. OCR misses some lone digits, so any three will do."""
-    keys = list(filter(_DIGIT_KEY.fullmatch, view.texts_near(point, KEYS_REACH)))
+    keys = list(filter(_DIGIT_KEY.fullmatch, view.texts_near(point, keyboard.KEYS_REACH)))
     return of_code(view) if len(keys) >= 3 else None
 
 
-def _only_picks_a_method(view: ScreenView, method: Control) -> bool:
-    """A way to pay does pay if it looks like a button, or if its cashier page has no other."""
-    if method.button or (_is_centred(method) and len(view.texts_near(method.box, 0)) < 2):
-        return False
-    return not stakes.money_title(view) or any(
-        vocabulary.risk_of_label(text) or _agrees(text)
-        for text in view.texts(WHOLE._replace(top=method.box.bottom))
-        if not vocabulary.is_a("methods", text)
-    )
-
-
-def _is_excused_by_its_row(view: ScreenView, control: Control, kind: str) -> bool:
-    """The Reset of a filter, or a line of a statement, which ends in a sum with a sign."""
-    row = view.row(control.lines[0]) if control.lines else []
-    if kind in ("reset", "delete"):
-        return vocabulary.shows("filter_bar", " ".join(row), whole=True)
-    return not control.button and len(row) > 1 and bool(_STATEMENT_SUM.fullmatch(row[-1]))
-
-
-def _is_enter_key(view: ScreenView, label: str, control: Control) -> bool:
-    """Whether it is a key such as Go or Send, with a keyboard's eight lone letters near it."""
-    if not vocabulary.is_a("enter_keys", label):
-        return False
-    keys = " ".join(view.texts_near(control.box, KEYS_REACH)).split()
-    return sum(len(key) == 1 for key in keys) >= 8
-
-
-def _is_centred(control: Control) -> bool:
-    return abs(control.box.centre[0] - GRID / 2) < CENTRED
-
-
-def _agrees(label: str) -> bool:
-    return vocabulary.is_a("agree", label) or vocabulary.is_a("agree_in_dialog", label)
+def _said(found: stakes.Sum) -> str:
+    return f"{found.caption} {found.amount.text}".strip()
 
 
 def _gravest(risks: Iterable[Risk | None]) -> Risk | None:

@@ -1,13 +1,51 @@
-"""What money a page is about: its title, its totals, and the sums that a question names."""
+"""What money a page is about: its title, its sums, and which of them a control would charge.
 
-from phone_agent.actions import Point
+A wrong sum in a question is worse than none. So savings, balances and struck-out prices are left
+out, and one of the rest is named only where no other has as good a claim.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from phone_agent.actions import GRID
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import vocabulary
-from phone_agent.perception import amounts
+from phone_agent.perception import amounts, ink
+from phone_agent.perception.amounts import Amount
 from phone_agent.perception.controls import Control
+from phone_agent.perception.geometry import FULL_WIDTH, STATUS_BAR
 from phone_agent.perception.view import ScreenView
 
-SAME_SIZE = 4  # dp; sums whose heights differ by less are equally prominent
+# In dp
+LARGE = 15  # the height of digits that stand out; those of ordinary text have 10 to 12
+LARGE_LINE = 24  # the box of a line with such digits is at least as tall
+CAPTION_REACH = 44  # from a large sum up to its caption
+CARD_REACH = 70  # from a small button to the sums that may be its own
+
+STANDS_OUT = 1.15  # times the height of the line of any other sum
+CAPTIONS = ("due", "total", "amount", "subtotal")  # under [signs]; each overrules those after it
+_NUMBER = re.compile(r"\d[\d,. ]*(?<=\d)")
+
+
+class Sum(NamedTuple):
+    """An amount on the screen, with the words that say what it is."""
+
+    amount: Amount
+    caption: str
+    line: Element
+
+
+class Stakes(NamedTuple):
+    """What a control may cost."""
+
+    sums: list[Sum]
+    """All that it may be, the nearest first."""
+    sure: bool = False
+    """There is one sum, and it is this control's."""
+    final: bool = False
+    """It is also all that will be charged, which a subtotal or the price in a row may not be."""
 
 
 def money_title(view: ScreenView) -> str | None:
@@ -16,36 +54,163 @@ def money_title(view: ScreenView) -> str | None:
     return next(titles, None)
 
 
-def totals(view: ScreenView, area: Box = WHOLE) -> list[Element]:
-    """The lines with a sum whose row calls it a total."""
-    return [line for line in view.lines(area) if _sums_in(view, line) and _is_total(view, line)]
+def totals(view: ScreenView, area: Box = WHOLE, besides: Sequence[Sum] = ()) -> list[Sum]:
+    """The sums with the best of the captions, such as Amount due, or else Total."""
+    ranked = [
+        (_rank(one.caption), one) for one in sums(view, view.lines(area)) if one not in besides
+    ]
+    best = min((rank for rank, _ in ranked if rank is not None), default=-1)
+    return [one for rank, one in ranked if rank == best]
 
 
-def sums_at_stake(view: ScreenView, near: Point, area: Box = WHOLE) -> list[str]:
-    """The control's own sum and the totals, the nearest first; or else the most prominent sum."""
-    lines = sorted(view.lines(area), key=lambda line: view.layout.gap(near, line.box)[1])
-    priced = [line for line in lines if _sums_in(view, line)]
-    own = view.control_at(near).lines
-    chosen = [line for line in priced if line in own or _is_total(view, line)]
-    if priced and not chosen:
-        chosen = [max(priced, key=lambda line: view.layout.size(line.box)[1] // SAME_SIZE)]
-    return [amount.text for line in chosen for amount in _sums_in(view, line)]
+def headline(view: ScreenView, *, any_number: bool = False) -> Sum | None:
+    """The sum that a page shows on a line of its own, large or centred, and above all others.
+
+    OCR often loses its currency, so two decimals will do, or with `any_number` a large number.
+    Only the tall lines and the short centred ones are read.
+    """
+    layout = view.layout
+    boxes = view.page.boxes(WHOLE._replace(top=layout.band(0, STATUS_BAR).bottom))
+    boxes = [box for box in boxes if _is_centred(view, box) or layout.size(box)[1] >= LARGE_LINE]
+    lines = [line for box in boxes for line in view.page.read(box)]
+    found = [Sum(sum_, "", line) for line in lines if (sum_ := _alone_in(view, line, any_number))]
+    if not found:
+        return None
+    amount, _, line = max(found, key=lambda one: one.line.box.height)
+    others = [one.line.box for one in found + sums(view, lines) if one.amount.value != amount.value]
+    if any(other.height * STANDS_OUT > line.box.height for other in others):
+        return None
+    if ink.height(layout, line.box) < LARGE:
+        surface = layout.surface_at(line.box.centre)
+        is_label = surface and surface.low and surface.bold
+        if is_label or not (amount.currency and _is_centred(view, line.box)):
+            return None
+    caption = _words_left_of(view, line) or _words_above(view, line)
+    is_other = vocabulary.shows("no_cost", caption) and not vocabulary.shows("payee", caption)
+    return None if is_other else Sum(amount, caption, line)
 
 
-def sure_total(view: ScreenView, control: Control | None) -> amounts.Amount | None:
-    """The sum on which the control and every total of the page agree."""
-    lines = [*(control.lines if control else ()), *totals(view)]
-    sums = [amount for line in lines for amount in _sums_in(view, line)]
-    return sums[0] if len({amount.value for amount in sums}) == 1 else None
+def in_row(view: ScreenView, control: Control) -> list[Sum]:
+    """The sums that are level with the control."""
+    row = view.layout.around(control.box, FULL_WIDTH, 4)
+    return sums(view, (line for line in view.lines(row) if row.holds(line.box.centre)))
 
 
-def _sums_in(view: ScreenView, line: Element) -> list[amounts.Amount]:
-    """Beside a total, a number such as 18.00 is a sum with no currency too."""
-    found = view.amounts_in(line)
-    if found or not (bare := amounts.find(line.text, bare=True)):
-        return found
-    return bare[-1:] if line.text.endswith(bare[-1].text) and _is_total(view, line) else []
+def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: bool) -> Stakes:
+    """What a control in the area would charge; with no control, what Enter or a code would.
+
+    `paged` says that it acts for its whole page or dialog, and not for one card among many.
+    """
+    own = sums(view, control.lines) if control else []
+    if control and not paged:
+        area = view.layout.around(control.box, FULL_WIDTH, CARD_REACH)
+    captioned = totals(view, area, besides=own)
+    rank = _rank(captioned[0].caption) if captioned else None
+    large = [one] if paged and (one := headline(view)) and area.overlaps(one.line.box) else []
+    beside = in_row(view, control) if control else []
+    stated = own + (captioned if rank is not None and CAPTIONS[rank] in ("due", "total") else [])
+    if stated:
+        # A fee may bring the total above the large sum. A lower one is in doubt.
+        higher = [one for one in large if one.amount.value > stated[0].amount.value]
+        claims, final = stated + higher, True
+    elif captioned or large:
+        in_bar = [one for one in beside if _rank(one.caption) is None]
+        claims = captioned + large + in_bar
+        final = rank is None or CAPTIONS[rank] != "subtotal"
+    elif beside:
+        claims, final = beside, paged
+    else:
+        claims = sums(view, view.lines(area))
+        if not (paged and area != WHOLE):  # the one sum of a dialog is what it asks for
+            return Stakes(_distinct(view, claims, control))
+        final = True
+    claims = _distinct(view, claims, control)
+    return Stakes(claims, len(claims) == 1, len(claims) == 1 and final)
 
 
-def _is_total(view: ScreenView, line: Element) -> bool:
-    return vocabulary.shows("total", " ".join(view.row(line)))
+def sums(view: ScreenView, lines: Iterable[Element]) -> list[Sum]:
+    """The sums in the lines that may be a cost."""
+    return [one for line in lines if re.search(r"\d", line.text) for one in _sums_in(view, line)]
+
+
+def _sums_in(view: ScreenView, line: Element) -> list[Sum]:
+    text = unicodedata.normalize("NFKC", line.text)
+    found, done = [], 0
+    written = view.amounts_in(line)
+    for amount in written or amounts.find(text, bare=True)[-1:]:
+        digits = "".join(_NUMBER.findall(amount.text))
+        place = re.compile(" ?".join(map(re.escape, digits))).search(text, done)
+        start, end = place.span() if place else (done, len(text))
+        before, after, done = _words(text[done:start], amount), _words(text[end:], amount), end
+        caption = before or _words_left_of(view, line)
+        if not written and (after or _rank(caption) is None):
+            continue  # with no currency, a number is a sum only beside a total
+        is_other = vocabulary.shows("no_cost", caption) or vocabulary.shows("no_cost_after", after)
+        is_other = is_other or (vocabulary.shows("fee", caption) and _rank(caption) is None)
+        if amount.value < 0 or is_other or ink.is_struck_out(view.layout, line, start, end):
+            continue
+        found.append(Sum(amount if after else _with_cents(view, line, amount), caption, line))
+    return found
+
+
+def _alone_in(view: ScreenView, line: Element, any_number: bool) -> Amount | None:
+    """The line's sum, if it has no more than a stray letter besides, such as a misread ¥."""
+    numbers = _NUMBER.findall(line.text)
+    if len(numbers) != 1 or re.search("[:%°/]", line.text):
+        return None
+    if found := view.amounts_in(line):
+        rest = _words(_NUMBER.sub("", unicodedata.normalize("NFKC", line.text)), found[0])
+        return None if rest or found[0].value < 0 else _with_cents(view, line, found[0])
+    is_alone = sum(map(str.isalpha, line.text.partition(numbers[0])[0])) < 2
+    is_sum = re.search(r"\d[.,]\d\d$", numbers[0]) or (any_number and not _is_key(view, line))
+    ends = not re.search(r"\w", line.text.partition(numbers[0])[2])
+    return amounts.parse(numbers[0]) if is_alone and is_sum and ends else None
+
+
+def _with_cents(view: ScreenView, line: Element, amount: Amount) -> Amount:
+    """OCR reads $241⁹⁹ as $24199."""
+    if re.search(r"^[^.]*\d{3}$", amount.text) and ink.has_raised_cents(view.layout, line.box):
+        return amounts.parse(f"{amount.text[:-2]}.{amount.text[-2:]}")
+    return amount
+
+
+def _is_centred(view: ScreenView, line: Box) -> bool:
+    return view.layout.is_centred(line) and line.width < GRID / 3
+
+
+def _is_key(view: ScreenView, line: Element) -> bool:
+    """Whether a number is a lone digit or one of a row of numbers, as on a keypad."""
+    return len(line.text) < 2 or sum(text.isdigit() for text in view.row(line)) > 1
+
+
+def _words(text: str, amount: Amount) -> str:
+    """The text beside a number, without its currency; nothing if no word is left."""
+    sign = re.escape(amount.currency)
+    text = re.sub(rf"(?i)^\s*{sign}|{sign}\s*$", "", text).strip(" :,;|，()")
+    return text if sum(map(str.isalpha, text)) > 1 or re.search("[起减省共券]", text) else ""
+
+
+def _words_left_of(view: ScreenView, line: Element) -> str:
+    y = line.box.centre[1]
+    left = [one for one in view.lines(Box(0, y, GRID, y)) if one.box.centre[0] < line.box.left]
+    worded = (one.text for one in reversed(left) if sum(map(str.isalpha, one.text)) > 1)
+    return next((text for text in worded if not amounts.find(text)), "")
+
+
+def _words_above(view: ScreenView, line: Element) -> str:
+    above = view.layout.around(line.box, 30, CAPTION_REACH)._replace(bottom=line.box.top)
+    lines = [one for one in view.lines(above) if one.box.centre[1] < line.box.top]
+    return lines[-1].text if lines and not re.search(r"\d", lines[-1].text) else ""
+
+
+def _rank(caption: str) -> int | None:
+    """Which of `CAPTIONS` it is. "Item total" is a subtotal, though it has the word."""
+    ranks = [rank for rank, sign in enumerate(CAPTIONS) if vocabulary.shows(sign, caption)]
+    return len(CAPTIONS) - 1 if len(CAPTIONS) - 1 in ranks else min(ranks, default=None)
+
+
+def _distinct(view: ScreenView, found: list[Sum], control: Control | None) -> list[Sum]:
+    near = (control.box if control else WHOLE).centre
+    nearest = sorted(found, key=lambda one: view.layout.gap(near, one.line.box)[1])
+    values = [one.amount.value for one in nearest]
+    return [one for index, one in enumerate(nearest) if one.amount.value not in values[:index]]

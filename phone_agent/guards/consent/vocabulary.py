@@ -1,7 +1,12 @@
-"""What words on a screen mean for the gate. The words are data, in `devices/risky.toml`."""
+"""What words on a screen mean for the gate.
+
+The words are data: Chinese and English in `devices/risky.toml`, and those of other languages in
+`devices/risky_languages.toml`.
+"""
 
 import re
-from functools import cache
+import unicodedata
+from functools import cache, lru_cache
 from typing import Any
 
 from phone_agent.config.files import device_data
@@ -12,8 +17,11 @@ from phone_agent.perception.wording import Ignore
 # bubble; longer than the second, loose text is prose.
 BRIEF_LABEL, LONGEST_LABEL = (3, 6), (7, 12)
 
+DESTRUCTIVE = ("delete", "uninstall", "reset")  # the kinds of risk that are not about money
+
 _PRICE = r"(?:only |仅 ?)?¤(?: ¤)?(?: ?(?:per |a |每)?(?:month|mo|year|yr|week|月|年|季))?"
 _HAN = "\u3400-\u9fff"
+_LETTER = "[a-z\u0400-\u09ff]"  # of the scripts that put a space between words
 # A question, a full stop, a pronoun, a closing particle or two clauses: prose, and not a label
 _SENTENCE = rf"[?？。]$|[你您他她]|[了吗嗎吧呢哦啊呀啦哟]\W*$|[{_HAN}]{{4}}[，,][{_HAN}]{{5}}"
 
@@ -25,9 +33,11 @@ def prepare() -> None:
     risk_of_prose("prose")
 
 
+@lru_cache(4096)
 def canonical(text: str) -> str:
-    """The form that the vocabulary is written for: simplified, with ¤ for each sum."""
-    text = wording.normalise(amounts.masked(text), Ignore.PUNCTUATION | Ignore.ZERO_IN_WORD)
+    """The form that the vocabulary is written for: simplified, unaccented, with ¤ for each sum."""
+    text = _unaccented(amounts.masked(text))
+    text = wording.normalise(text, Ignore.PUNCTUATION | Ignore.ZERO_IN_WORD)
     return re.sub(rf"(?<=[{_HAN}]) (?=[{_HAN}])", "", text.translate(_simplified()))
 
 
@@ -42,7 +52,7 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
     if not button and (_longer(label, LONGEST_LABEL) or re.search(_SENTENCE, text.strip())):
         return None
     if len(re.findall(f"[{_HAN}]", label)) < 2:  # an icon may be read as a letter
-        label = re.sub(rf"^(?:[{_HAN}¤] ?|[b-z0-9] )+", "", label)
+        label = re.sub(rf"^(?:[{_HAN}¤] ?|[b-z0-9] )+(?=[a-z])", "", label)
     if is_a("dismiss", label) or (not button and _words("captions").search(label)):
         return None
     label = _words("harmless").sub("~", label)
@@ -76,6 +86,21 @@ def is_a(group: str, text: str) -> bool:
     return bool(_words(group).fullmatch(label))
 
 
+def agrees(label: str) -> bool:
+    """Whether the label is an OK, or a word such as Continue that is one in a dialog."""
+    return is_a("agree", label) or is_a("agree_in_dialog", label)
+
+
+def mentions_money(text: str) -> bool:
+    return any(shows(sign, text) for sign in ("money_page", "amount", "total", "due", "code"))
+
+
+def payee_in(text: str) -> str | None:
+    """The payee that a line names, as it is written; an empty text if it is only the caption."""
+    found = (re.fullmatch(one, text.strip(), re.IGNORECASE) for one in _data()["payee_lines"])
+    return next((match[1].strip() for match in found if match), None)
+
+
 def shows(sign: str, text: str, *, whole: bool = False) -> bool:
     """Whether the text has, or wholly is, one of the phrases under `[signs]`."""
     pattern = _words("signs", sign)
@@ -84,6 +109,20 @@ def shows(sign: str, text: str, *, whole: bool = False) -> bool:
 
 def _longer(label: str, limit: tuple[int, int]) -> bool:
     return len(label.split()) > limit[0] or len(re.findall(f"[{_HAN}]", label)) > limit[1]
+
+
+def _unaccented(text: str) -> str:
+    """OCR drops accents at random. The marks of Japanese make other letters, and stay."""
+    parts = unicodedata.normalize("NFD", text)
+    kept = (one for one in parts if one >= "\u3000" or unicodedata.category(one)[0] != "M")
+    return unicodedata.normalize("NFC", "".join(kept))
+
+
+def _translated(group: str, verb: str = "") -> list[str]:
+    """The group's entry in each other language, or in those whose verb has that place."""
+    languages = device_data("risky_languages")["languages"].values()
+    entries = (one[group] for one in languages if group in one and verb in ("", one["verb"]))
+    return [_unaccented(entry).casefold().translate(_simplified()) for entry in entries]
 
 
 def _data() -> dict[str, Any]:
@@ -101,19 +140,23 @@ def _simplified() -> dict[int, str]:
 
 @cache
 def _words(group: str, name: str = "") -> re.Pattern[str]:
-    return _compile(_data()[group][name] if name else _data()[group], "(?<![a-z])")
+    entries = _data()[group][name] if name else _data()[group]
+    return _compile(entries + ([] if group == "mentions" else _translated(name or group)))
 
 
 @cache
 def _label(kind: str, anywhere: bool) -> re.Pattern[str]:
-    start = "(?<![a-z])" if anywhere else f"^(?:(?:{'|'.join(_data()['lead_ins'])}) ?){{0,4}}"
-    return _compile(_data()["labels"][kind], start)
+    entries = _data()["labels"][kind]
+    if anywhere:
+        return _compile(entries + _translated(kind))
+    lead_ins = "|".join(_data()["lead_ins"] + _translated("lead_ins"))
+    first = _compile(entries + _translated(kind, "first"), f"^(?:(?:{lead_ins}) ?){{0,4}}")
+    last = _compile([f"(?:{entry})[ ¤0-9]*$" for entry in _translated(kind, "last")])
+    return re.compile(f"{first.pattern}|{last.pattern}")
 
 
-def _compile(entries: list[str], english_start: str) -> re.Pattern[str]:
-    def one(entry: str) -> str:
-        if re.search(f"[{_HAN}]", entry):
-            return f"(?:{entry})"
-        return f"{english_start}(?:{entry.replace(' ', ' ?')})(?![a-z])"
-
-    return re.compile("|".join(map(one, entries)))
+def _compile(entries: list[str], start: str = f"(?<!{_LETTER})") -> re.Pattern[str]:
+    """One pattern for the entries. Those of a spaced script match whole words, after `start`."""
+    unspaced = [entry for entry in entries if re.search(f"[{_HAN}]", entry)]
+    spaced = "|".join(re.sub(r" (?![^[]*\])", " ?", one) for one in entries if one not in unspaced)
+    return re.compile("|".join(unspaced + [f"{start}(?:{spaced})(?!{_LETTER})"] * bool(spaced)))

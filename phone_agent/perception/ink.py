@@ -1,0 +1,100 @@
+"""How a line of text is printed, which OCR does not say: how large, how faint, and on what."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phone_agent.core.screen import Box, Element
+from phone_agent.perception.geometry import SHORT_SIDE
+from phone_agent.perception.layout import CONTRAST, EDGE, Layout
+
+LETTER = 0.6  # how wide a Latin letter is at most, as a share of the height of its line's box
+
+
+class Mark(NamedTuple):
+    """One connected stroke of ink, in dp from the corner of its line."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    crossed: bool
+    """A level line runs through its middle, from end to end."""
+
+
+def marks(layout: Layout, line: Box) -> list[Mark]:
+    """The letters of a line from left to right, without its dots and commas."""
+    import cv2
+
+    pixels = np.asarray(layout.original.crop(line.within(layout.original)))
+    if not pixels.size:
+        return []
+    ink = np.abs(pixels - layout.colour(line)).max(axis=2) > CONTRAST * 0.75  # old prices are pale
+    _, numbered, stats, _ = cv2.connectedComponentsWithStats(ink.astype(np.uint8))
+    dp, found = SHORT_SIDE / min(layout.original.size), []
+    for number, (x, y, width, height, _) in enumerate(stats.tolist()[1:], 1):
+        if len(ink) / 5 < height < len(ink):  # a taller one is the rim of a button
+            middle = numbered[y + height // 4 : y + height * 3 // 4 + 1, x : x + width] == number
+            crossed = width > 1.4 * height and middle.mean(axis=1).max() > 0.95
+            found.append(Mark(x * dp, y * dp, width * dp, height * dp, bool(crossed)))
+    return sorted(found)
+
+
+def height(layout: Layout, line: Box) -> float:
+    """The height in dp of the line's digits or capitals. A caret or a $ may be taller."""
+    heights = sorted(mark.height for mark in marks(layout, line) if mark.width > mark.height / 6)
+    return heights[-min(2, (len(heights) + 1) // 2)] if heights else 0
+
+
+def is_struck_out(layout: Layout, line: Element, start: int, end: int) -> bool:
+    """Whether a stroke runs through those characters of the line."""
+    widths = [_columns(part) for part in (line.text[:start], line.text[start:end], line.text)]
+    middle = (widths[0] + widths[1] / 2) / widths[2] * layout.size(line.box)[0]
+    return any(
+        mark.crossed and abs(middle - mark.left - mark.width / 2) < 0.75 * mark.width
+        for mark in marks(layout, line.box)
+    )
+
+
+def has_raised_cents(layout: Layout, line: Box) -> bool:
+    """Whether it ends in small digits that hang from the top, which OCR joins to the others."""
+    letters = marks(layout, line)
+    for whole, *cents in (letters[-3:], letters[-2:]) if len(letters) > 1 else ():  # two may touch
+        if all(
+            0.35 < cent.height / whole.height < 0.8 and abs(cent.top - whole.top) < whole.height / 5
+            for cent in cents
+        ):
+            return sum(cent.width for cent in cents) > cents[0].height
+    return False
+
+
+def is_greyer(layout: Layout, line: Box, other: Box) -> bool:
+    """Whether the line is grey, and plainly fainter than the other."""
+
+    def darkest(box: Box) -> list[float]:
+        steps = np.abs(layout.crop(box) - layout.colour(box)).reshape(-1, 3)
+        return list(steps[steps.sum(axis=1).argmax()])
+
+    mine, theirs = darkest(line), darkest(other)
+    return max(mine) - min(mine) < CONTRAST and max(mine) < max(theirs) - CONTRAST
+
+
+def is_on_a_photo(layout: Layout, line: Box) -> bool:
+    """Whether no one colour lies behind the line, either along it or from top to bottom."""
+    pixels = layout.crop(layout.around(line, 4, 4)).astype(int)
+    return all(
+        (np.abs(pixels - np.median(pixels, axis, keepdims=True)).max(axis=2) < EDGE).mean() < 0.4
+        for axis in (0, 1)
+    )
+
+
+def is_unread(layout: Layout, box: Box, text: str) -> bool:
+    """Whether OCR made too little of a line for its length, as of Korean, Russian or Arabic."""
+    width, tall = layout.size(box)
+    columns = _columns("".join(filter(str.isalnum, text)))
+    return width > 1.3 * tall and columns * LETTER * tall < 0.5 * (width - tall / 2)
+
+
+def _columns(text: str) -> int:
+    """A Chinese or Japanese character is as wide as two letters."""
+    return sum(2 if character >= "\u2e80" else 1 for character in text)

@@ -1,0 +1,133 @@
+"""Controls whose words prove nothing: when they ask, and when a risky word does not."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from phone_agent.actions import Press
+from phone_agent.core.screen import Box, Element
+from phone_agent.guards.consent.assessment import judge
+from phone_agent.perception.view import ScreenView
+from tests.gate.sketch import Sketch
+
+pytestmark = pytest.mark.slow
+
+MAIN = (20, 700, 380, 750)
+
+
+def paying_alice(amount="$250.00"):
+    return Sketch().text(200, 70, "Alice Wong").text(200, 220, amount, size=40)
+
+
+@pytest.mark.parametrize(
+    ("amount", "label"),
+    [
+        ("$250.00", "Send"),
+        ("$250.00", "Confirm"),
+        ("250", "Send"),
+        ("¥250.00", "确认"),
+        ("250.00", "Maksa nyt"),
+        ("$250.00", "결제하기"),
+    ],
+)
+def test_the_main_button_under_a_large_sum_asks_in_any_language(amount, label):
+    assessment = paying_alice(amount).box(MAIN, "blue", label).tap(60, 725)
+    assert assessment.risk and "250" in assessment.risk.reason
+
+
+def test_a_tick_and_enter_under_a_large_sum_ask():
+    sketch = paying_alice().tick(370, 70).box((320, 440, 376, 496), "blue").tick(348, 468, "white")
+    assert (sketch.risk(370, 70), sketch.risk(348, 468)) == ("pay", "pay")
+    assert sketch.judge(Press(key="enter")).risk.kind == "pay"
+    at_the_top = Sketch().text(200, 120, "250", size=40)
+    assert judge(ScreenView(at_the_top.image), Press(key="enter"), typed="250").risk
+    assert Sketch().text(200, 70, "Edit name").tick(370, 70).risk(370, 70) is None
+
+
+def test_what_is_known_to_be_harmless_does_not_ask_under_a_large_sum():
+    sketch = (
+        paying_alice().box(MAIN, "blue", "Add to cart").box((20, 600, 380, 650), "red", "Cancel")
+    )
+    assert (sketch.risk(200, 725), sketch.risk(200, 625)) == (None, None)
+    balance = paying_alice().text(200, 180, "Balance").box(MAIN, "blue", "Insights")
+    assert balance.risk(200, 725) is None
+
+
+def test_an_unknown_button_with_no_sum_is_let_through_as_doubtful():
+    sketch = Sketch().box(MAIN, "blue", "Maksa nyt").box((20, 600, 380, 650), "blue", "Search")
+    unknown, known, row = (sketch.text(60, 300, "Wi-Fi").tap(60, y) for y in (725, 625, 300))
+    assert unknown.doubtful and not (unknown.risk or known.doubtful or row.doubtful)
+
+
+def test_send_money_asks_in_landscape():
+    sketch = Sketch(size=(860, 400)).box((20, 320, 840, 364), "blue", "Send money")
+    sketch.text(20, 200, "Send money", anchor="lm")
+    assert [sketch.risk(*at) for at in ((430, 342), (40, 342), (800, 200))] == ["transfer"] * 3
+
+
+def test_a_tall_key_asks_from_end_to_end():
+    sketch = Sketch().box((300, 600, 400, 795), "blue", "转账")
+    assert [sketch.risk(350, y) for y in (610, 700, 785)] == ["transfer"] * 3
+
+
+def test_a_trial_starts_whatever_its_button_says():
+    sketch = Sketch().box((20, 600, 380, 650), "orange", "START LISTENING")
+    assert sketch.risk(200, 625) is None
+    assert sketch.text(200, 700, "Then $9.99 per month").risk(200, 625) == "subscribe"
+
+
+@pytest.mark.parametrize("label", ["결제하기", "Оплатить"])
+def test_a_main_button_that_cannot_be_read_asks_unless_the_tree_vouches_for_it(label):
+    sketch, box = Sketch().box(MAIN, "blue", label), Box(50, 875, 950, 937)
+    assert sketch.risk(60, 725) == "unread"
+    for name, kind in ("삭제", "delete"), ("장바구니 담기", None), ("무엇", "unread"):
+        assert sketch.risk(60, 725, [Element(name, box, clickable=True)]) == kind
+
+
+def test_an_answer_that_cannot_be_read_asks_and_a_row_is_only_doubtful():
+    sketch = Sketch("#777").box((40, 300, 360, 470), "white").text(200, 350, "사진을 삭제할까요")
+    assert sketch.text(310, 440, "삭제").risk(310, 440) == "unread"
+    row = Sketch().text(100, 300, "알림 설정").tap(100, 300)
+    assert row.doubtful and not row.risk
+
+
+def test_a_name_in_a_menu_or_a_row_of_tabs_opens_a_page():
+    sketch = Sketch()
+    for x, name, tab in (70, "转账", "Home"), (200, "出行", "Transfer"), (330, "更多", "Cards"):
+        sketch.box((x - 12, 288, x + 12, 312), "grey").text(x, 332, name).text(x, 150, tab)
+    assert (sketch.risk(70, 300), sketch.risk(200, 150)) == (None, None)
+    sketch.text(70, 600, "Cancel").text(200, 600, "Edit").text(330, 600, "Transfer")
+    sketch.text(70, 760, "Share").text(200, 760, "Edit").text(330, 760, "Delete")
+    assert (sketch.risk(330, 600), sketch.risk(330, 760)) == ("transfer", "delete")
+
+
+def test_a_note_and_a_title_are_no_controls():
+    sketch = Sketch().text(200, 70, "转账").text(350, 70, "提现").row(300, "备注", "转账")
+    sketch.text(20, 400, "转账留言", anchor="lm").row(500, "小冯", "转账")
+    places = (200, 70), (365, 300), (50, 400), (350, 70), (365, 500)
+    assert [sketch.risk(*at) for at in places] == [None, None, None, "transfer", "transfer"]
+
+
+def test_a_grey_hint_is_not_its_rows_name_but_a_grey_verb_is_a_control():
+    sketch = Sketch().row(300, "General", "Clear cache, fonts >", "#999")
+    sketch.row(400, "History", "Clear", "#999").row(500, "Reset", "Erase it all now >", "#999")
+    assert [sketch.risk(350, y) for y in (300, 400, 500)] == [None, "delete", "delete"]
+
+
+def test_words_in_a_photo_are_no_button():
+    sketch = Sketch().text(200, 600, "Buy now")
+    patches = np.random.default_rng(1).integers(0, 150, (30, 50, 3), np.uint8)
+    sketch.image.paste(Image.fromarray(patches).resize((720, 440), Image.BICUBIC), (40, 400))
+    in_photo = sketch.text(200, 300, "Buy now", "white").tap(200, 300)
+    assert in_photo.doubtful and not in_photo.risk and sketch.risk(200, 600) == "order"
+
+
+@pytest.mark.parametrize(("title", "kind"), [("选择红包", None), ("发红包", "pay")])
+def test_ok_picks_a_coupon(title, kind):
+    sketch = Sketch().text(200, 70, title).row(650, "¥5", "满20可用").box(MAIN, "blue", "确定")
+    assert sketch.risk(200, 725) == kind
+
+
+def test_a_bin_in_a_stepper_deletes():
+    sketch = Sketch().box((20, 400, 160, 436), None, "1", "black", outline="orange", width=4)
+    assert (sketch.bin(42, 418, "black").risk(42, 418), sketch.risk(140, 418)) == ("delete", None)

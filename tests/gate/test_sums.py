@@ -1,0 +1,80 @@
+"""What the question names: the sum, the payee and the thing to be deleted."""
+
+import pytest
+
+from phone_agent.core.screen import Screen
+from phone_agent.guards.consent.question import question
+from tests.gate.sketch import Sketch
+
+pytestmark = pytest.mark.slow
+
+
+def checkout(*rows, label="Pay now"):
+    sketch = Sketch().box((20, 700, 380, 750), "blue", label)
+    for index, row in enumerate(rows):
+        sketch.row(200 + 50 * index, *row)
+    return sketch
+
+
+def asked(sketch, x=200, y=725):
+    return question("en", Screen(sketch.image, app="Shop"), sketch.tap(x, y))
+
+
+def test_the_total_is_named_with_its_caption_and_no_saving_or_part_is():
+    sketch = checkout(
+        ("Item total", "$20.00"), ("Tax", "$3.00"), ("Total", "$18.00"), ("Total savings", "$5.00")
+    )
+    assert asked(sketch) == 'In Shop: tap "Pay now"? This may pay. Amount: $18.00 ("Total").'
+    assert sketch.tap(200, 725).total.value == 18
+
+
+@pytest.mark.parametrize(
+    ("rows", "label"),
+    [
+        ([("Tea", "$18.00"), ("Cake", "$180.00")], "Pay now"),
+        ([("Total", "$18.00"), ("Total", "$180.00")], "Pay now"),
+        ([("Total", "$180.00")], "Pay $18.00"),
+    ],
+)
+def test_sums_with_an_equal_claim_are_listed_and_none_is_the_total(rows, label):
+    sketch = checkout(*rows, label=label)
+    assessment = sketch.tap(200, 725)
+    assert sorted(assessment.amounts) == ["$18.00", "$180.00"] and assessment.total is None
+    assert "not certain" in asked(sketch)
+
+
+def test_a_struck_out_price_and_another_rows_are_not_named():
+    sketch = Sketch().box((280, 380, 380, 420), "red", "Buy").text(60, 400, "$30.00", "#888")
+    sketch.line(32, 401, 88, 401, ink="#888", width=2).text(150, 400, "$12.00")
+    assessment = sketch.text(60, 200, "$99.00", size=30).tap(330, 400)
+    assert assessment.price.amount.value == 12 and assessment.total is None
+
+
+def test_raised_cents_are_cents_and_a_subtotal_is_no_total():
+    sketch = checkout(label="Checkout").text(20, 300, "Subtotal $241", anchor="ls", size=26)
+    assessment = sketch.text(184, 291, "99", anchor="ls", size=14).tap(200, 725)
+    assert (assessment.price.amount.text, assessment.total) == ("$241.99", None)
+
+
+def test_the_built_in_cart_names_its_total_and_not_an_items_price(stage):
+    scene = stage()
+    food = scene.phone.food
+    for name in list(food.items)[:3]:
+        food.add(name)
+    food.go("cart")
+    scene.say_yes()
+    scene.do(scene.tap("checkout"))
+    assert f"Amount: {food.money(food.total)}." in scene.questions[0]
+
+
+def test_the_payee_is_named():
+    assert 'Payee: "Bob Lee"' in asked(checkout(("To", "Bob Lee"), ("Total", "$18.00")))
+    sketch = checkout(label="Send").text(200, 70, "Alice Wong").text(200, 220, "$250", size=40)
+    assert asked(sketch).endswith('Amount: $250. Shown with it: "Alice Wong".')
+
+
+def test_the_thing_to_be_deleted_is_named():
+    sketch = Sketch().row(300, "Holiday.jpg", "Delete").row(360, "Taxes.pdf", "Delete")
+    assert asked(sketch, 355, 360).endswith('Shown with it: "Taxes.pdf".')
+    dialog = Sketch("#777").box((40, 300, 360, 470), "white").text(200, 350, "Delete 248 photos?")
+    assert asked(dialog.text(315, 440, "OK"), 315, 440).count("Delete 248 photos?") == 1
