@@ -1,8 +1,9 @@
 """Carries out the loop's looks and actions: on the phone, through a person, or by reading."""
 
 from dataclasses import dataclass, field
+from math import dist
 
-from phone_agent.actions import Ask, Finish, Note, Summarize, TakeOver, Tap, Type
+from phone_agent.actions import Ask, DoubleTap, Finish, Note, Point, Summarize, TakeOver, Tap, Type
 from phone_agent.adb.phone import Phone
 from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
@@ -10,6 +11,7 @@ from phone_agent.core.errors import ActionFailed, ActionUnsure, NeedsPerson
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.guards.asker import Asker, unheard
+from phone_agent.guards.consent.double_tap import double_tap
 from phone_agent.guards.secrets import Secrets
 from phone_agent.model.models import Models
 from phone_agent.perception import keypad
@@ -75,6 +77,8 @@ class Executor:
                 return self.models.ask("read", prompt, seen.screen.image)
             case Type():
                 self._type(seen, action.text)
+            case DoubleTap():
+                return double_tap(self.phone, seen, action)
             case _:
                 self.phone.act(action)
         return ""
@@ -91,11 +95,22 @@ class Executor:
         if not is_pin or not keys.keys() >= set(text):
             return self.phone.act(Type(text=text), secret=text != written)
         for done, digit in enumerate(text):
+            if done and not self._still_there(seen, digit, keys[digit]):
+                raise ActionUnsure(render("consent#keypad_gone", self.lang))
             try:
                 self.phone.act(Tap(point=keys[digit]))
             except ActionFailed as failure:
                 raise ActionUnsure(str(failure)) if done else failure from None
         return None
+
+    def _still_there(self, seen: Observation, digit: str, key: Point) -> bool:
+        """A code that is shorter than the secret ends early, and the next page is not tapped."""
+        now = self.phone.look()
+        if now.blocked or now.package != seen.screen.package:
+            return False
+        lines = self.reader.view(now.image).lines()
+        there = keypad.keys((line.text, line.box.centre) for line in lines).get(digit)
+        return there is not None and dist(there, key) < keypad.ALIGNED
 
     def _pass_on(self, prompt: str, words: str, decision: Decision) -> str:
         """The person's words for the decider. A flow or a recording cannot heed them, and stops."""

@@ -22,6 +22,7 @@ from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.gate import ConsentGate
 from phone_agent.guards.consent.prefetcher import Prefetcher
+from phone_agent.guards.consent.second_opinion import SecondOpinion
 from phone_agent.guards.limits import Budget
 from phone_agent.guards.repetition import RepetitionGuard
 from phone_agent.guards.secrets import Secrets
@@ -130,9 +131,10 @@ class Session:
                 self.phone, self.reader, self.models, self.ask, secrets, settings.lang
             )
             self.journal = keep(closing(Journal(settings, spec.resumed)))
+            opinion = SecondOpinion(self.models, self.journal.keep, self.emit)
             in_flow = self.mode in ("flow", "client")
             gate = ConsentGate(
-                settings, self.phone, prefetcher, self.ask, self.journal.keep, in_flow=in_flow
+                settings, self.phone, prefetcher, self.ask, opinion, self.journal.keep, in_flow
             )
             self._guards = AppRules(settings, self.phone), gate
             if memory:

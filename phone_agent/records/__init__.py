@@ -79,7 +79,7 @@ class Called(Stamped):
 
     kind: Literal["called"] = "called"
     purpose: str
-    """`act`, `plan`, `reflect`, `check`, `read`, `answer` or `dream`."""
+    """`act`, `plan`, `reflect`, `check`, `consent`, `read`, `answer` or `dream`."""
     model: str
     usage: Usage
     seconds: float = 0.0

@@ -1,8 +1,8 @@
-"""Whether a touch chosen on one frame still means the same on a later one.
+"""Whether a harmless touch chosen on one frame still has the same target on a later one.
 
-If the target, the words in its row or dialog, or the sum have changed by the time the model or the
-person has decided, the gate does not send the touch. A carousel, a countdown and a caret are no
-such change.
+If the control or the words in its row have changed by the time the model has decided, the gate does
+not send the touch. A carousel, a countdown and a caret are no such change. A risky touch has the
+stricter check of shown_page.py.
 """
 
 import re
@@ -11,7 +11,6 @@ import numpy as np
 
 from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box, Element
-from phone_agent.guards.consent.assessment import Assessment
 from phone_agent.guards.consent.vocabulary import canonical
 from phone_agent.perception import amounts, wording
 from phone_agent.perception.geometry import FULL_WIDTH
@@ -33,24 +32,14 @@ def at_rest(before: ScreenView, after: ScreenView, area: Box = WHOLE) -> bool:
     return bool(not columns.size or np.ptp(columns) < CARET * SCALE)
 
 
-def stakes_changed(before: Assessment, after: Assessment) -> bool:
-    """Whether the action has gained or lost a risk, or is for another sum or another reason."""
-    if not (before.risk and after.risk):
-        return before.risk != after.risk or before.amounts != after.amounts
-    same = before.risk.kind == after.risk.kind and before.amounts == after.amounts
-    return not (same and _alike(before.risk.reason, after.risk.reason))
-
-
-def target_changed(
-    before: ScreenView, after: ScreenView, point: Point, dialog: Box | None = None
-) -> bool:
-    """Whether the control, the words in its row, or those of its dialog are now others.
+def target_changed(before: ScreenView, after: ScreenView, point: Point) -> bool:
+    """Whether the control or the words in its row are now others.
 
     A countdown changes only digits, and a carousel changes its background with its words.
     """
     if before.image.size != after.image.size:
         return True
-    area = dialog or before.layout.around(point, FULL_WIDTH, ROW_REACH)
+    area = before.layout.around(point, FULL_WIDTH, ROW_REACH)
     if at_rest(before, after, area):
         return False
     old, new = before.control_at(point), after.control_at(point)

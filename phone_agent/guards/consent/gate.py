@@ -1,7 +1,8 @@
 """The gate: nothing pays, orders or deletes without a person's yes, whatever the model says."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from math import dist
 from pathlib import Path
@@ -16,6 +17,7 @@ from phone_agent.actions import (
     PhoneAction,
     Point,
     SetPermissions,
+    Swipe,
     Type,
     Wait,
 )
@@ -23,15 +25,19 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed
+from phone_agent.core.protocols import Step
+from phone_agent.core.screen import Screen
 from phone_agent.guards.asker import Asker
 from phone_agent.guards.base import Guard
 from phone_agent.guards.consent import grants
 from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
-from phone_agent.guards.consent.changes import at_rest, stakes_changed, target_changed
+from phone_agent.guards.consent.changes import at_rest, target_changed
 from phone_agent.guards.consent.marking import marked
 from phone_agent.guards.consent.payment_code import CodeEntry
-from phone_agent.guards.consent.prefetcher import Capture, Prefetcher
+from phone_agent.guards.consent.prefetcher import Prefetcher
 from phone_agent.guards.consent.question import question
+from phone_agent.guards.consent.second_opinion import SecondOpinion
+from phone_agent.guards.consent.shown_page import ShownPage
 from phone_agent.perception import ocr
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
@@ -40,6 +46,7 @@ SAME_SPOT = 30  # on the grid
 RECENT = 0.5  # seconds; the oldest frame against which a harmless touch may be checked
 
 
+@dataclass
 class ConsentGate(Guard):
     """The guard that asks before a risky action, and holds back one whose screen has changed.
 
@@ -47,30 +54,32 @@ class ConsentGate(Guard):
     text on a screen can turn it off. If OCR cannot load, the run ends before any action.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        phone: Phone,
-        prefetcher: Prefetcher,
-        ask: Asker,
-        keep: Callable[[Image], Path],
-        *,
-        in_flow: bool,
-    ) -> None:
-        """`keep` stores a picture. `in_flow` makes a refusal say how to grant the control."""
-        self._keep, self._in_flow = keep, in_flow
-        self._settings, self._phone, self._prefetcher, self._ask = settings, phone, prefetcher, ask
+    settings: Settings
+    phone: Phone
+    prefetcher: Prefetcher
+    ask: Asker
+    opinion: SecondOpinion
+    keep: Callable[[Image], Path]
+    """Stores a picture in the run's folder."""
+    in_flow: bool
+    """Whether a refusal should say how to grant the control."""
+
+    def __post_init__(self) -> None:
         self._code = CodeEntry()
+        self._looked_at = time.monotonic()
         self._held_back: Point | None = None
         """Where a harmless touch was just held back because its target had changed."""
 
+    def watch(self, screen: Screen, history: Sequence[Step]) -> None:
+        self._looked_at = time.monotonic()
+
     def prepare(self, seen: Observation) -> None:
-        if self._settings.confirm != "never":
-            self._prefetcher.start(seen.unmasked_view)
+        if self.settings.confirm != "never":
+            self.prefetcher.start(seen.unmasked_view)
 
     def check(self, seen: Observation, action: Action) -> None:
-        settings = self._settings
-        self._prefetcher.stop()
+        settings = self.settings
+        self.prefetcher.stop()
         if not (is_input(action) or isinstance(action, Wait | Note)):
             self._code, self._held_back = CodeEntry(), None
         if settings.confirm == "never" or not isinstance(action, PhoneAction):
@@ -87,6 +96,7 @@ class ConsentGate(Guard):
         """The gate's main function, for a touch, typing or Enter."""
         view, package = seen.unmasked_view, seen.screen.package
         code, self._code = self._code, CodeEntry()  # an action that is stopped ends the entry
+        look = partial(self._look_again, seen)
 
         # Read. The UI tree is slow, so it is asked only about a control that has no words.
         tree = view.tree if wants_tree(view, action) else ()
@@ -94,61 +104,64 @@ class ConsentGate(Guard):
         typed = previous.text if isinstance(previous, Type) else ""
 
         # Judge.
-        sending = self._settings.confirm_sending
+        sending, always = self.settings.confirm_sending, self.settings.confirm == "all"
         judge_on = partial(judge, action=action, tree=tree, typed=typed, sending=sending)
         assessment = judge_on(view)
-        granted = grants.granted(assessment.label, assessment.total, seen.grants)
-        agreed = granted or code.covers(package, assessment)
-        must_ask = self._settings.confirm == "all" or (assessment.serious and not agreed)
+        page = ShownPage(view, self._looked_at, assessment)
+        covered = code.covers(package, page, look)
+        agreed = covered or grants.granted(assessment.label, assessment.total, seen.grants)
+        doubt = "" if agreed or always else self.opinion.doubt(seen, assessment)
+        risky = assessment.serious or bool(doubt)
 
         # Ask, unless the screen has changed already.
-        if must_ask:
-            self._compare(seen, self._prefetcher.capture(view, RECENT), assessment, judge_on)
-            self._confirm(seen, assessment)
+        if always or (risky and not agreed):
+            if risky and page.is_gone(look(RECENT)):
+                raise self._stale()
+            self._confirm(seen, assessment, doubt)
 
-        # Look again, and compare. For anything but a harmless action, the frame is taken now.
-        now = self._prefetcher.capture(view, 0 if must_ask or assessment.serious else RECENT)
-        self._compare(seen, now, assessment, judge_on)
-        self._code, self._held_back = code.after(package, assessment), None
+        # Look again, and compare. A yes or a grant holds for the whole page, as it is now.
+        if risky or (always and not isinstance(action, Swipe)):
+            unchanged = page.holds(look(), look)
+        else:
+            unchanged = self._still_harmless(page, look(0 if always else RECENT), judge_on)
+        if not unchanged:
+            raise self._stale()
+        self._code, self._held_back = code.after(package, page, covered=covered), None
 
-    def _confirm(self, seen: Observation, assessment: Assessment) -> None:
+    def _confirm(self, seen: Observation, assessment: Assessment, doubt: str = "") -> None:
+        settings, advice = self.settings, ""
         if seen.screen.unmasked and assessment.point and not assessment.risk:  # it may be a secret
             assessment = replace(assessment, label=seen.view.control_at(assessment.point).text)
-        named = replace(seen.screen, app=self._phone.apps.local_name(seen.screen.package))
-        settings, advice = self._settings, ""
-        if (
-            self._in_flow
-            and settings.flow_grants
-            and settings.confirm != "all"
-            and assessment.label
-        ):
+        grantable = self.in_flow and settings.flow_grants and settings.confirm != "all"
+        if grantable and assessment.label:
             advice = grants.advice(settings.lang, assessment.label, assessment.total, seen.grants)
-        picture = self._keep(marked(seen, assessment))
-        self._ask.confirm(question(settings.lang, named, assessment), picture, advice)
+        named = replace(seen.screen, app=self.phone.apps.local_name(seen.screen.package))
+        text = question(settings.lang, named, assessment) + doubt
+        self.ask.confirm(text, self.keep(marked(seen, assessment)), advice)
 
-    def _compare(
-        self,
-        seen: Observation,
-        now: Capture,
-        assessment: Assessment,
-        judge_on: Callable[[ScreenView], Assessment],
-    ) -> None:
-        """Turn the action down if its app, its risk, its sums or its target are now others."""
-        before, after = seen.unmasked_view, now.view
-        if now.screen.package == seen.screen.package and not now.screen.blocked:
-            if after.page is before.page or (not assessment.serious and at_rest(before, after)):
-                return
-            same_stakes = not stakes_changed(assessment, judge_on(after))
-            if same_stakes and not self._target_moved(before, after, assessment):
-                return
-        raise ActionFailed(render("consent#stale", self._settings.lang))
+    def _look_again(self, seen: Observation, max_age: float = 0) -> ScreenView:
+        """A later view of the screen. It turns the action down if the app is no longer there."""
+        now = self.prefetcher.capture(seen.unmasked_view, max_age)
+        if now.screen.package != seen.screen.package or now.screen.blocked:
+            raise self._stale()
+        return now.view
 
-    def _target_moved(self, before: ScreenView, after: ScreenView, assessment: Assessment) -> bool:
-        """A harmless touch is held back only once, or a playing video could never be tapped."""
-        if (point := assessment.point) is None:
+    def _still_harmless(
+        self, page: ShownPage, now: ScreenView, judge_on: Callable[[ScreenView], Assessment]
+    ) -> bool:
+        """Whether the action has gained no risk, and its target is the same.
+
+        A touch is held back only once for its target, or a playing video could never be tapped.
+        """
+        before, point = page.view, page.assessment.point
+        if now.page is before.page or at_rest(before, now):
+            return True
+        if judge_on(now).serious:
             return False
-        if not assessment.serious and self._held_back and dist(self._held_back, point) < SAME_SPOT:
-            return False
-        moved = target_changed(before, after, point, assessment.dialog)
-        self._held_back = point if moved else None
-        return moved
+        if not point or (self._held_back and dist(self._held_back, point) < SAME_SPOT):
+            return True
+        self._held_back = point if target_changed(before, now, point) else None
+        return not self._held_back
+
+    def _stale(self) -> ActionFailed:
+        return ActionFailed(render("consent#stale", self.settings.lang))

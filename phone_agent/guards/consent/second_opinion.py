@@ -1,0 +1,56 @@
+"""A general model's opinion of a touch that the rules cannot vouch for.
+
+It can only add a question.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL.Image import Image
+from pydantic import BaseModel, StrictBool
+
+from phone_agent.config.messages import message
+from phone_agent.config.prompts import render
+from phone_agent.core.errors import ModelUnavailable, NoUsableReply
+from phone_agent.guards.consent.assessment import Assessment
+from phone_agent.guards.consent.marking import marked
+from phone_agent.model.models import Models
+from phone_agent.perception.observation import Observation
+from phone_agent.records import Listener, Notice
+
+LONGEST_REASON = 200
+
+
+class Opinion(BaseModel):
+    """The model's answer to whether the marked control is harmless."""
+
+    reason: str = ""
+    harmless: StrictBool
+
+
+@dataclass
+class SecondOpinion:
+    """Shows the general model the marked screen, and nothing of the task or the history."""
+
+    models: Models
+    keep: Callable[[Image], Path]
+    emit: Listener
+
+    def doubt(self, seen: Observation, assessment: Assessment) -> str:
+        """Why to ask the person, as a sentence of the question. It is empty if there is no cause.
+
+        A model that fails or cannot be understood is a cause. A limit ends the run as usual.
+        """
+        if not (assessment.doubtful and self.models.general):
+            return ""
+        lang, picture = self.models.settings.lang, marked(seen, assessment)
+        self.emit(Notice(text=message("opinion.asking", lang), picture=str(self.keep(picture))))
+        try:
+            opinion = self.models.ask_for(
+                "consent", render("consent#opinion", lang), Opinion, picture
+            )
+        except (ModelUnavailable, NoUsableReply):
+            return message("opinion.none", lang)
+        reason = " ".join(opinion.reason.split())[:LONGEST_REASON]
+        return "" if opinion.harmless else message("opinion.risky", lang, reason=reason)
