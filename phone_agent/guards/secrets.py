@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
-from PIL import ImageDraw, ImageFont
 from pydantic import BaseModel, SecretStr
 
 from phone_agent.config.prompts import render
@@ -16,12 +15,10 @@ from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import ActionFailed, BadInput
 from phone_agent.core.screen import Element, Screen
-from phone_agent.perception.wording import Ignore, likeness, normalise
+from phone_agent.guards import masking, spellings
 
 PREFIX = "PHONE_AGENT_SECRET_"
 SHORTEST_KEY = 8  # a shorter API key is a dummy, such as EMPTY, and an ordinary word
-SHORTEST_PIECE = 4  # letters; a shorter piece of a secret is in many harmless lines
-MISREAD = 0.7  # a text with this likeness to a secret is the secret, misread
 
 _Value = TypeVar("_Value")
 
@@ -34,16 +31,18 @@ class Secrets:
         self._allowed: set[str] = set()
         self._values = {
             name.removeprefix(PREFIX): value
-            for name, value in os.environ.items()
-            if name.startswith(PREFIX) and value
+            for name, given in os.environ.items()
+            if name.startswith(PREFIX) and (value := given.strip("\r\n\ufeff"))  # read from a file
         }
         keys = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
         keys += [value for name, value in os.environ.items() if name.endswith("_API_KEY")]
+        keys = [key.strip() for key in keys]
         plain = {key: "[API key]" for key in keys if len(key) >= SHORTEST_KEY}
-        plain |= {value: f"{{{{secret:{name}}}}}" for name, value in self._values.items()}
-        self._stand_ins = {form: plain[value] for value in plain for form in _forms(value)} | plain
-        longest_first = map(re.escape, sorted(self._stand_ins, key=len, reverse=True))
-        self._pattern = re.compile("|".join([f"(?i:{PLACEHOLDER.pattern})", *longest_first]))
+        plain |= {value: _placeholder(name) for name, value in self._values.items()}
+        stand_ins = {form: plain[value] for value in plain for form in _forms(value)} | plain
+        self._forms = sorted(stand_ins, key=len, reverse=True)
+        self._stand_ins = {spellings.pattern(form): stand_ins[form] for form in self._forms}
+        """By the regular expression that finds what each stands in for."""
 
     def allow(self, text: str) -> None:
         """Let the secrets be typed that the user's own text names, and no others.
@@ -57,9 +56,11 @@ class Secrets:
 
     def fill(self, text: str) -> str:
         def value(match: re.Match[str]) -> str:
-            if match[1].upper() not in self._allowed:
+            if (name := match[1].upper()) not in self._allowed:
                 raise ActionFailed(render("loop#unknown_secret", self._lang, name=match[1]))
-            return self._values[match[1].upper()]
+            cut_short = dict.fromkeys(spellings.beginnings(self._values[name]), _placeholder(name))
+            self._stand_ins = self._stand_ins | cut_short
+            return self._values[name]
 
         return PLACEHOLDER.sub(value, text)
 
@@ -69,7 +70,7 @@ class Secrets:
 
     def _scrub(self, value: object) -> Any:
         if type(value) is str:
-            return self._pattern.sub(lambda match: self._stand_ins.get(match[0], match[0]), value)
+            return _replaced(value, self._stand_ins)
         if isinstance(value, list):
             return [self._scrub(item) for item in value]
         if isinstance(value, dict):
@@ -82,9 +83,15 @@ class Secrets:
     def split(self, streamed: str) -> tuple[str, str]:
         """Text that is still arriving: what may be shown, and an end that may begin a secret."""
         text = self.scrub(streamed)
-        starts = range(max(0, len(text) - max(map(len, self._stand_ins), default=0)), len(text))
-        risky = (i for i in starts if any(form.startswith(text[i:]) for form in self._stand_ins))
-        cut = next(risky, len(text))
+        forms = [spellings.squeezed(form).lower() for form in self._forms]
+
+        def may_begin(end: str) -> bool:
+            if letters := spellings.squeezed(end[0]) and spellings.squeezed(end).lower():
+                return any(form.startswith(letters) for form in forms)
+            return any(form.startswith(end) for form in self._forms)
+
+        starts = range(max(0, len(text) - 3 * max(map(len, self._forms), default=0)), len(text))
+        cut = next((start for start in starts if may_begin(text[start:])), len(text))
         return text[:cut], text[cut:]
 
     def mask(self, screen: Screen, read: Callable[[Screen], Sequence[Element]]) -> Screen:
@@ -93,24 +100,14 @@ class Secrets:
         One that this run cannot type may be left from the last. It must be there whole, or a
         word that is part of some password would be hidden in every task.
         """
-        shown = [
-            (line.box, self._stand_ins[value])
+        masks = [
+            (line.box, _placeholder(name))
             for name, value in self._values.items()
-            for line in read(screen)
-            if _shows(line.text, value, loosely=name in self._allowed)
+            for line in masking.showing(read(screen), value, loosely=name in self._allowed)
         ]
-        if not shown:
+        if not masks:
             return screen
-        image = screen.image.copy()
-        draw = ImageDraw.Draw(image)
-        for box, placeholder in shown:
-            left, top, right, bottom = box.within(image)
-            pad = (bottom - top) // 4
-            draw.rectangle((left - 2 * pad, top - pad, right + 2 * pad, bottom + pad), "#d8d8d8")
-            size = min(bottom - top, 1.8 * (right - left + 4 * pad) / len(placeholder))
-            font = ImageFont.load_default(max(8, size))
-            draw.text(((left + right) / 2, (top + bottom) / 2), placeholder, "black", font, "mm")
-        return replace(screen, image=image, unmasked=screen.image)
+        return replace(screen, image=masking.painted(screen.image, masks), unmasked=screen.image)
 
 
 # Our own words and ids: a short secret may occur in one by chance, and it must stay readable.
@@ -120,23 +117,20 @@ _NOT_PROSE = {
 }
 
 
+def _placeholder(name: str) -> str:
+    return f"{{{{secret:{name}}}}}"
+
+
+def _replaced(text: str, stand_ins: dict[str, str]) -> str:
+    """In one pass, which leaves placeholders alone: a secret may be a word of one."""
+    own = f"(?i:{PLACEHOLDER.pattern})"
+    pattern = "|".join([own, *(f"(?:{one})()" for one in stand_ins)])
+    by_group = dict(enumerate(stand_ins.values(), PLACEHOLDER.groups + 1))
+    return re.sub(pattern, lambda match: by_group.get(match.lastindex or 0, match[0]), text)
+
+
 def _forms(value: str) -> list[str]:
     """As it would stand in a URL or in JSON."""
     raw = value.encode(errors="replace")
     in_json = (json.dumps(value, ensure_ascii=escaped)[1:-1] for escaped in (True, False))
     return [quote(raw), quote(raw, safe=""), quote_plus(raw), *in_json]
-
-
-def _shows(line: str, secret: str, *, loosely: bool) -> bool:
-    """Whether the line has the secret; `loosely`, also misread a little or cut to fit there."""
-    line, secret = _as_read(line), _as_read(secret)
-    if secret in line or not loosely or len(secret) <= SHORTEST_PIECE:
-        return secret in line
-    if len(line) >= SHORTEST_PIECE and line in secret:
-        return True
-    windows = (line[start : start + len(secret) + 1] for start in range(len(line)))
-    return any(likeness(window, secret) >= MISREAD for window in windows)
-
-
-def _as_read(text: str) -> str:
-    return normalise(text, Ignore.SPACES | Ignore.DIGIT_FOR_LETTER) or " "

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Set
 
+from phone_agent.guards import spellings
+
 HIDDEN = "(not stored)"
 _NAMES = (
     r"(?<![a-z])(?:pass(?:word|code|phrase|wd)|pwd|pin(?: code)?|otp|cvv|token|api[ _-]?key"
@@ -22,7 +24,8 @@ _CREDENTIAL = re.compile(
     rf"(?:{_NAMES})(?:{_IS}|{_BECOMES}){_QUOTED}"
     rf"|(?:{_NAMES}){_IS}({_VALUE}{{3,}})"
     rf"|(?:{_NAMES})(?:{_BECOMES}|\s*)((?={_VALUE}*\d){_VALUE}{{4,}})"
-    r"|(?<![a-z0-9])(sk-[a-z0-9_-]{16,}|\d{16,19}|\d{4}(?:[ -]\d{4}){3}|3[47]\d\d ?\d{6} ?\d{5})"
+    r"|(?<![a-z0-9])(sk-[a-z0-9_-]{16,}|\d{16,19}|\d{4}(?:[ -]\d{4}){3}(?:[ -]\d{3}(?!\d))?"
+    r"|3[47]\d\d ?\d{6} ?\d{5})"
     r"(?![0-9])",
     re.IGNORECASE,
 )
@@ -40,5 +43,5 @@ def credentials(text: str) -> set[str]:
 
 def hide(text: str, known: Set[str] = frozenset()) -> str:
     for value in sorted({*known, *credentials(text)}, key=len, reverse=True):
-        text = text.replace(value, HIDDEN)
+        text = re.sub(spellings.pattern(value), HIDDEN, text)
     return text

@@ -104,3 +104,59 @@ def test_a_misread_or_wrapped_secret_is_masked(line, masked):
     secrets.allow("{{secret:PW}}")
     shown = secrets.mask(screen, lambda _: [Element(line, Box(100, 100, 900, 200))])
     assert (shown.image.getbbox() is not None) == masked
+
+
+CARD = "6222021234567890"
+
+
+@pytest.fixture
+def wallet(monkeypatch):
+    for name, value in {"CARD": CARD, "PIN": "1234\r", "IBAN": "de89 3704 0044 0532"}.items():
+        monkeypatch.setenv(f"PHONE_AGENT_SECRET_{name}", value)
+    secrets = Secrets(load_settings())
+    secrets.allow("{{secret:CARD}} {{secret:PIN}} {{secret:PW}}")
+    return secrets
+
+
+@pytest.mark.parametrize(
+    ("text", "scrubbed"),
+    [
+        ('has "6222 0212 3456 7890".', 'has "{{secret:CARD}}".'),
+        ("6222-0212-3456-7890", "{{secret:CARD}}"),
+        ("6222\u00a00212\u00a03456\n7890", "{{secret:CARD}}"),
+        ("DE89370400440532", "{{secret:IBAN}}"),
+        ("Key: tulip- | 42-Rain | OK", "Key: {{secret:PW}} | OK"),
+        ("密码1234。1 2 3 4 pin%201234", "密码{{secret:PIN}}。{{secret:PIN}} pin%20{{secret:PIN}}"),
+        ("13812345678, 138 1234 5678, $12.34 at 12:34", None),
+    ],
+)
+def test_a_secret_is_found_however_it_is_grouped_but_not_inside_a_number(wallet, text, scrubbed):
+    assert wallet.scrub(text) == (scrubbed or text)
+
+
+def test_a_regrouped_secret_is_held_back_while_it_streams(wallet):
+    assert wallet.split("It shows 6222 0212 34") == ("It shows ", "6222 0212 34")
+
+
+def test_a_typed_number_is_hidden_though_the_field_cut_it_short(wallet):
+    assert wallet.fill("{{secret:PIN}} {{secret:CARD}}") == f"1234 {CARD}"
+    assert wallet.scrub("6222 0212 3456, 6222 0212 9999") == "{{secret:CARD}}, 6222 0212 9999"
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+@pytest.mark.parametrize(
+    ("lines", "masked"),
+    [
+        (["Hello", "Your new key is tul", "ip-42-Rain and no other", "Bye"], [1, 2]),
+        (["Key", "tulip-42-Rai", "n"], [1, 2]),
+        (["It is tulip", "-42-", "Rain, you know", "OK"], [0, 1, 2]),
+        (["Card", "6222-0212-3456-7890", "Next"], [1]),
+        (["13812345678", "PIN 1234", "l234"], [1, 2]),
+    ],
+)
+def test_every_line_of_a_wrapped_secret_is_masked(wallet, lines, masked, allowed):
+    secrets = wallet if allowed else Secrets(load_settings())
+    boxes = [Box(100, 100 + 50 * row, 900, 130 + 50 * row) for row in range(len(lines))]
+    screen = Screen(Image.new("RGB", (1000, 1000)))
+    image = secrets.mask(screen, lambda _: list(map(Element, lines, boxes))).image
+    assert [row for row in range(len(lines)) if any(image.getpixel((90, 115 + 50 * row)))] == masked
