@@ -33,6 +33,7 @@ _KIND_OF_ANSWER: dict[tuple[str, bool | None], str] = {
     ("take_over", True): "helped",
 }
 _PREFERENCE = re.compile(device_data("memory_words")["preference"], re.IGNORECASE)
+_GIVING_UP = re.compile(device_data("memory_words")["giving_up"], re.IGNORECASE)
 
 
 class Diary:
@@ -116,12 +117,20 @@ class Diary:
         text = self._say("ending", message=said, thinking=self._thinking, done=self._done)
         cost = "" if outcome.usage.cost is None else f"{outcome.usage.cost:.4f}"
         kind = "worked" if outcome.ok else "failed" if failed else "stopped"
-        self._log(kind, text or outcome.status.value, 0.5, steps=str(outcome.steps), cost=cost)
+        more = {"steps": str(outcome.steps), "cost": cost}
+        if failed and not self._names_a_cause(outcome):
+            more["lesson"] = "none"
+        self._log(kind, text or outcome.status.value, 0.5, **more)
         if outcome.ok or (self._mode == "flow" and outcome.status is Status.FAILED):
             self._forget_handoff()
         else:
             why = said or outcome.status.value
             self._hand_off(message("handoff.after_stop", self._lang, message=why))
+
+    def _names_a_cause(self, outcome: Outcome) -> bool:
+        """Whether a failure says more than that the task was not done. A limit is not the app's."""
+        own = words.keywords(_GIVING_UP.sub(" ", f"{outcome.message} {self._thinking}"))
+        return outcome.status is Status.FAILED and bool(set(own) - set(words.terms(self._task)))
 
     def _hand_off(self, next_step: str) -> None:
         """Kept up to date at each step, because a run that is killed writes nothing more."""

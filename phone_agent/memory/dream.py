@@ -118,20 +118,25 @@ def _note_deaths(settings: Settings, draft: Draft, today: date) -> list[Entry]:
 
 
 def _copy_failures(draft: Draft, lang: str) -> None:
-    """Where no model drew a lesson from a failed run, its own account is the lesson."""
+    """Where no model drew a lesson from a failed run, its own account is the lesson.
+
+    It keeps its task, since nobody has judged that it holds for any other.
+    """
     diary = _diary(draft)
     flows = {entry.source for entry in diary if entry.kind == "ran"}
+    tasks = {entry.source: entry.text for entry in diary if entry.kind in STARTS}
     endings = {entry.source: entry for entry in diary if entry.kind in ENDINGS}
 
     def copy(entry: Entry) -> Entry:
         failed = entry.kind == "failed" and endings[entry.source] == entry
-        dealt_with = "copied" in entry.more or entry.more.get("dream") == "used"
+        dealt_with = entry.more.keys() & {"copied", "lesson"} or entry.more.get("dream") == "used"
         if not failed or dealt_with or entry.source in flows or entry.source == BY_HAND:
             return entry
         if not (name := draft.page_for(entry)):
             return entry
         text = render("memory#lesson", lang, text=one_line(entry.text, 400))
-        name = draft.put_in_wiki(name, Entry(text, entry.source, entry.day, 0.3, "failed"))
+        task = {"task": one_line(re.sub(r"[\[\]`*]", " ", tasks.get(entry.source, "")), 150)}
+        name = draft.put_in_wiki(name, Entry(text, entry.source, entry.day, 0.3, "failed", task))
         raw = [e for e in draft[name].entries if e.kind == "failed" and e.source != BY_HAND]
         draft[name].remove(lambda old: old in raw[:-FAILURES_A_PAGE])
         return replace(entry, more={**entry.more, "copied": "yes"})

@@ -2,7 +2,9 @@
 
 import shutil
 import stat
+import struct
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +12,13 @@ from pathlib import Path
 from dulwich.errors import ChecksumMismatch, FileFormatException, NotGitRepository
 from dulwich.file import FileLocked
 from dulwich.gc import find_unreachable_objects
-from dulwich.index import commit_tree, index_entry_from_stat
+from dulwich.index import (
+    Index,
+    IndexEntry,
+    UnsupportedIndexFormat,
+    commit_tree,
+    index_entry_from_stat,
+)
 from dulwich.object_store import iter_tree_contents
 from dulwich.objects import Blob, Commit, ObjectID, Tag
 from dulwich.refs import HEADREF
@@ -25,7 +33,12 @@ IGNORED = ".cache/\n.obsidian/\n.trash/\n.DS_Store\n"
 Unwanted = Callable[[str, Entry], bool]
 """Given a page's name and one of its entries."""
 
-_FAULTS = NotGitRepository, FileLocked, FileFormatException, ChecksumMismatch
+# What dulwich raises on a damaged file. It checks some formats with `assert`.
+_TORN = (
+    *(FileFormatException, ChecksumMismatch, UnsupportedIndexFormat),
+    *(AssertionError, ValueError, LookupError, EOFError, StopIteration, struct.error, zlib.error),
+)
+_FAULTS = NotGitRepository, FileLocked, *_TORN
 
 
 def commit(store: Store, message: str) -> bool:
@@ -107,7 +120,7 @@ def _repository(store: Store) -> Iterator[Repo]:
     try:
         with Repo(store.root) as repo:
             yield repo
-    except (*_FAULTS, KeyError) as error:
+    except _FAULTS as error:
         raise Unavailable(
             f"The pages are saved, but Git cannot use {git} ({type(error).__name__}: {error}). "
             "Repair it, or move it away to start a new history."
@@ -120,7 +133,7 @@ def _stage(store: Store, repo: Repo) -> ObjectID:
     ignore = store.root / ".gitignore"
     if not ignore.exists() or not ignore.stat().st_size:
         ignore.write_bytes(IGNORED.encode())
-    index = repo.open_index()
+    index = _index(repo)
     if index.has_conflicts():
         raise Unavailable(f"The pages are saved, but not committed: {store.root} is in a conflict.")
     for path in list(index):
@@ -135,6 +148,18 @@ def _stage(store: Store, repo: Repo) -> ObjectID:
             index[name.encode(errors="surrogateescape")] = entry
     index.write()
     return index.commit(repo.object_store)
+
+
+def _index(repo: Repo) -> Index:
+    """One that a crash has torn is made again from the last commit, which loses nothing."""
+    try:
+        return repo.open_index()
+    except _TORN:
+        index = Index(repo.index_path(), read=False)
+    if head := repo.refs.follow(HEADREF)[1]:
+        for path, mode, blob in _files(repo, _commit(repo, head)):
+            index[path] = IndexEntry(0, 0, 0, 0, mode, 0, 0, 0, blob)
+    return index
 
 
 def _page_filter(repo: Repo, unwanted: Unwanted) -> Callable[[bytes, ObjectID], Blob | None]:

@@ -12,7 +12,7 @@ from phone_agent.core.errors import Stop
 from phone_agent.core.screen import HOME
 from phone_agent.memory import words
 from phone_agent.memory.index import LASTING, RECENT, SHELVES, Index, Row, open_index, parsed
-from phone_agent.memory.pages import Hit, one_line
+from phone_agent.memory.pages import BY_HAND, Entry, Hit, one_line
 from phone_agent.memory.store import Store, page_name, stem
 
 if TYPE_CHECKING:
@@ -110,7 +110,19 @@ def _for_app(index: Index, task: str, terms: Sequence[str], app: str, package: s
     surest = [index.most_confident(page, FOR_AN_APP) for page in pages]
     called = [name for name in (app, *names_of(package)) if words.keywords(name) and name != HOME]
     phrases = [" ".join(words.terms(name)) for name in called]
-    return _fuse(*related, *surest, index.matching(phrases, [LASTING], 1))[:FOR_AN_APP]
+    hits = _fuse(*related, *surest, index.matching(phrases, [LASTING], 1))
+    aim = words.fold(task)
+    for name in {*called, *(n for page in pages for n in (apps[page], *names_of(stem(page))))}:
+        aim = aim.replace(words.fold(name), " ")
+    return [hit for hit in hits if _bears_on(hit.entry, aim)][:FOR_AN_APP]
+
+
+def _bears_on(entry: Entry, aim: str) -> bool:
+    """A failed run's own account is for tasks that share more with it than the app."""
+    if entry.kind != "failed" or entry.source == BY_HAND:
+        return True
+    about = words.terms(f"{entry.more.get('task', '')} {entry.text}")
+    return not set(words.keywords(aim)).isdisjoint(about)
 
 
 def _fuse(*rankings: Sequence[Hit]) -> list[Hit]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -94,15 +95,22 @@ class Store:
         return MemoryPage.parse(read_text(path, LARGEST_PAGE), str(path))
 
     def write(self, name: str, page: MemoryPage, *, durable: bool = True) -> None:
-        """Replace a page in one step, so that a kill leaves either the old or the new."""
-        path, draft = self.root / name, self.cache / "page.tmp"
+        """Replace a page in one step, so that a kill leaves either the old or the new.
+
+        A page that is a link stays one, and what it points to is replaced.
+        """
         with self.locked():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            path = Path(os.path.realpath(self.root / name))
+            is_ours = path.is_relative_to(self.root.resolve())  # else it may be on another disk
+            draft = self.cache / "page.tmp" if is_ours else path.with_name(f".{path.name}.tmp")
             with open(draft, "wb", opener=_private) as file:
                 file.write(str(page).encode())
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
+            if not is_ours and path.exists():
+                shutil.copymode(path, draft)
             draft.replace(path)
 
     def log(self, entry: Entry) -> None:

@@ -25,8 +25,12 @@ def fold(text: str) -> str:
 
 
 def canonical(text: str) -> str:
-    """The same for two texts that differ only in case, spacing and punctuation outside numbers."""
-    return re.sub(r"(?!(?<=\d)[.:/-]\d)[\W_]", "", fold(text)) or text
+    """The same for two texts that differ only in case, spacing and a closing full stop.
+
+    Any other mark may carry the meaning: A+ is not A-, nor is "No, sugar" "No sugar".
+    """
+    spaced = " ".join(fold(text).split()).rstrip(".。! ")
+    return re.sub(r"(?<![a-z0-9]) | (?![a-z0-9])", "", spaced) or text
 
 
 def terms(text: str) -> list[str]:
