@@ -22,6 +22,9 @@ from phone_agent.config.files import read_toml
 from phone_agent.core.errors import BadInput
 
 FORMAT = 1
+_PACKAGE = r"[A-Za-z]\w*(\.[A-Za-z]\w*)+"
+_REQUEST_FIELDS = {"model", "max_tokens", "temperature", "top_p", "frequency_penalty", "max_pixels"}
+"""Settings whose names an endpoint's own fields have too."""
 
 
 def _lower(value: object) -> object:
@@ -166,7 +169,27 @@ def load_settings(**flags: Any) -> Settings:
         raise BadInput(f"{path} gives a setting twice, in two spellings.")
     if str(version := stored.pop("version", FORMAT)) != str(FORMAT):
         raise BadInput(f"{path} has version {version!r}; this release reads version {FORMAT}.")
+    for name, value in stored.items():
+        _refuse_misplaced(value, name, path)
     return _validate(overlay(stored, given.model_dump(exclude_unset=True)), f" in {path}")
+
+
+def _refuse_misplaced(table: object, header: str, path: Path) -> None:
+    """TOML puts every line after a table's header in that table, so a setting there is lost."""
+    for key, value in table.items() if isinstance(table, dict) else ():
+        name = key.lower().replace("-", "_")
+        if header == "app_aliases":  # an app may well be called Home or Memory
+            belongs = "_" not in name and bool(re.fullmatch(_PACKAGE, str(value)))
+        else:
+            in_request = header.startswith("extra_body")
+            belongs = in_request and (name in _REQUEST_FIELDS or isinstance(value, dict))
+        if name in Settings.model_fields and not belongs:
+            other = " If it is an alias, give the app's package." * (header == "app_aliases")
+            raise BadInput(
+                f"The setting {key!r} stands under [{header}] in {path}, where it has no effect. "
+                f"Move it above the first line that starts with [.{other}"
+            )
+        _refuse_misplaced(value, f"{header}.{key}", path)
 
 
 def overlay(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

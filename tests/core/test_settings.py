@@ -77,3 +77,28 @@ def test_settings_of_format_1_open(home):
 def test_every_setting_is_in_the_manual():
     named = re.findall(r"`(\w+)`", (ROOT / "docs/settings.md").read_text("utf-8"))
     assert Settings.model_fields.keys() - named == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[app_aliases]\nbank = "com.example.bank"\nconfirm = "all"',
+        '[app_aliases]\nDeny-Apps = "com.example.bank"',
+        "[prices]\nmax_cost = 1",
+        '[extra_body]\nseed = 1\nconfirm = "all"',
+        '[extra_body.thinking]\ntype = "disabled"\nverify = true',
+    ],
+)
+def test_a_setting_under_a_table_is_refused(home, text):
+    (home / "config.toml").write_text(text, "utf-8")
+    with pytest.raises(BadInput, match="Move it above"):
+        load_settings()
+
+
+def test_a_table_keeps_its_own_keys_though_a_setting_has_the_name(home):
+    aliases = '[app_aliases]\nHome = "com.example.home"\n'
+    body = '[extra_body]\ntop_p = 1\n[extra_body.provider]\nsort = "price"'
+    (home / "config.toml").write_text(aliases + body, "utf-8")
+    settings = load_settings()
+    assert settings.app_aliases == {"Home": "com.example.home"}
+    assert settings.extra_body == {"top_p": 1, "provider": {"sort": "price"}}
