@@ -14,6 +14,7 @@ from typer.main import get_command
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, setup
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
+from phone_agent.cli.signals import interrupt_on_termination
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.terminal.outcome import show_outcome
 
@@ -56,6 +57,7 @@ def _about(
 
 
 def main() -> None:
+    interrupt_on_termination()
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a GBK console has no emoji

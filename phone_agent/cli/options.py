@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from phone_agent.core.errors import Interrupted
+
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
 
@@ -79,7 +81,10 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gather(**values: object) -> None:
         given = Flags({name: value for name in names if (value := values.pop(name)) is not None})
-        command(flags=given, **values)
+        try:
+            command(flags=given, **values)
+        except KeyboardInterrupt:  # outside a run; typer would exit with no outcome
+            raise Interrupted("Interrupted before the end.") from None
 
     vars(gather)["__signature__"] = signature(command).replace(parameters=parameters)
     return gather if names else command

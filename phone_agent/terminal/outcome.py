@@ -20,12 +20,11 @@ def show_outcome(
     """
     if outcome.run and not quiet:
         _show_summary(outcome)
-    if as_json:
-        print_json(outcome.model_dump(mode="json") | {"exit_code": outcome.exit_code})
-    elif outcome.ok:
-        out.print(f"Result: {outcome.message or 'Task completed'}")
-        if outcome.data is not None:
-            print_json(outcome.data)
+    try:
+        _show_result(outcome, as_json)
+    except OSError as error:  # the exit code must still tell the truth, or a retry does it twice
+        out.discard()
+        err.print(f"The result could not be printed: {error.strerror}.", style="yellow")
     if outcome.ok:
         return
     lead = "Not done: " if outcome.run else "Error: "
@@ -34,6 +33,15 @@ def show_outcome(
         err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:
             err.print(f"To go on: phone-agent resume {outcome.run}", style="dim")
+
+
+def _show_result(outcome: "Outcome", as_json: bool) -> None:
+    if as_json:
+        print_json(outcome.model_dump(mode="json") | {"exit_code": outcome.exit_code})
+    elif outcome.ok:
+        out.print(f"Result: {outcome.message or 'Task completed'}")
+        if outcome.data is not None:
+            print_json(outcome.data)
 
 
 def _show_summary(outcome: "Outcome") -> None:

@@ -1,8 +1,11 @@
 """The terminal's two streams: progress and questions on stderr, the result on stdout."""
 
+import errno
 import json
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phone_agent.config.text import CONTROL, safe
@@ -24,7 +27,13 @@ class Stream:
     def console(self) -> "Console":
         from rich.console import Console  # not for `--help`
 
-        return Console(
+        class Raising(Console):
+            """Rich's own answer to a closed pipe is to exit with 1, even in the middle of a run."""
+
+            def on_broken_pipe(self) -> None:
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
+
+        return Raising(
             markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=self.stderr
         )
 
@@ -33,7 +42,17 @@ class Stream:
 
         pairs = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
         text = Text.assemble(*((safe(words), look) for words, look in pairs), style=style)
-        self.console.print(text, end=end)
+        try:
+            self.console.print(text, end=end)
+        except OSError:
+            if not self.stderr:
+                raise
+            self.discard()  # progress that nobody can read is no reason to stop a task halfway
+
+    def discard(self) -> None:
+        """Send the rest nowhere. Otherwise Python's last flush fails, and changes the exit code."""
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), self.console.file.fileno())
 
 
 out, err = Stream(stderr=False), Stream(stderr=True)
