@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dulwich.errors import ChecksumMismatch, FileFormatException, NotGitRepository
+from dulwich.errors import ChecksumMismatch, FileFormatException, NotGitRepository, RefFormatError
 from dulwich.file import FileLocked
 from dulwich.gc import find_unreachable_objects
 from dulwich.index import (
@@ -38,7 +38,7 @@ _TORN = (
     *(FileFormatException, ChecksumMismatch, UnsupportedIndexFormat),
     *(AssertionError, ValueError, LookupError, EOFError, StopIteration, struct.error, zlib.error),
 )
-_FAULTS = NotGitRepository, FileLocked, *_TORN
+_FAULTS = NotGitRepository, FileLocked, RefFormatError, *_TORN
 
 
 def commit(store: Store, message: str) -> bool:

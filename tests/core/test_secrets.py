@@ -10,6 +10,7 @@ from phone_agent.actions import Finish, Note, Tap, Type
 from phone_agent.core.screen import Box, Element, Screen
 from phone_agent.guards.secrets import Secrets
 from phone_agent.perception import ocr
+from phone_agent.sandbox import SimPhone
 from phone_agent.sandbox.endpoint import Fault, image_of
 from tests.support import run_cli
 
@@ -107,6 +108,7 @@ def test_a_misread_or_wrapped_secret_is_masked(line, masked):
 
 
 CARD = "6222021234567890"
+TEXTS = ".jsonl", ".md"
 
 
 @pytest.fixture
@@ -160,3 +162,15 @@ def test_every_line_of_a_wrapped_secret_is_masked(wallet, lines, masked, allowed
     screen = Screen(Image.new("RGB", (1000, 1000)))
     image = secrets.mask(screen, lambda _: list(map(Element, lines, boxes))).image
     assert [row for row in range(len(lines)) if any(image.getpixel((90, 115 + 50 * row)))] == masked
+
+
+def test_a_regrouped_card_number_stays_out_of_a_failed_step(bare_rig, wallet, home, tmp_path):
+    bare_rig.attach(phone := SimPhone("instant", lang="en", tree="shown"))
+    at_login(phone)
+    phone.food.fields["username"].text = "6222 0212 3456 7890"
+    flow = tmp_path / "a.flow.yaml"
+    flow.write_text("timeout: 0.1\nsteps:\n- see: Paid\n", "utf-8")
+    outcome = bare_rig.agent().replay(flow)
+    assert outcome.exit_code == 1 and "{{secret:CARD}}" in outcome.message
+    stored = [path.read_text("utf-8") for path in home.rglob("*.*") if path.suffix in TEXTS]
+    assert stored and not [text for text in [outcome.message, *stored] if "0212 3456" in text]
