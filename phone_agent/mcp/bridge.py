@@ -1,6 +1,7 @@
 """Runs blocking work for a tool call, and carries its progress, questions and cancellation."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -44,16 +45,26 @@ class Job:
         self.answers: SimpleQueue[object] = SimpleQueue()
         self.result: asyncio.Future[CallToolResult] = asyncio.Future()
         self.cancelled = False
+        self.last_action = ""
+        self.following = asyncio.Lock()
+        """Held by the call that passes this job's events on."""
         self._loop = asyncio.get_running_loop()
 
     def cancel(self) -> None:
         self.cancelled = True
         self.answers.put(None)
 
+    def pass_unheard(self) -> None:
+        """Drop the events that no call has come for. A question among them gets no answer."""
+        while not self.following.locked() and not self.events.empty():
+            if isinstance(self.events.get_nowait(), _Form):
+                self.answers.put(None)
+
     def __call__(self, record: Record) -> None:
         if self.cancelled and not isinstance(record, Called | Asked | Result | Ended):
             raise Interrupted("The client cancelled the call.")
         if isinstance(record, Decided):
+            self.last_action = str(record.decision.action)
             self._loop.call_soon_threadsafe(self.events.put_nowait, record)
 
     def confirm(self, question: Question) -> bool:
@@ -101,43 +112,69 @@ class Bridge:
         self._waiting: dict[str, Job] = {}
 
     async def call(self, call: Call, work: Callable[[Job], CallToolResult]) -> Reply:
+        """Do the work within this call. Cancelling the call cancels it."""
+        job = self.answered(call) or self.start(work)
+        try:
+            return await self.follow(call, job) or job.result.result()
+        except BaseException:
+            job.cancel()
+            raise
+
+    def answered(self, call: Call) -> Job | None:
+        """The job whose question this call answers, if it answers one."""
         job = self._waiting.pop(call.request_state or "", None)
         if call.request_state and not job:  # starting again would repeat its actions
             raise ToolError("The answer came too late: that call was cancelled.")
         self.abandon()
         if job:
             job.answers.put((call.input_responses or {}).get("person"))
-        else:
-            job = self._start(work)
-        try:
-            return await self._follow(call, job)
-        except BaseException:
-            job.cancel()
-            raise
+        return job
 
     def abandon(self) -> None:
         while self._waiting:
             self._waiting.popitem()[1].cancel()
 
-    def _start(self, work: Callable[[Job], CallToolResult]) -> Job:
+    def start(self, work: Callable[[Job], CallToolResult]) -> Job:
         job = Job()
         job.result = asyncio.wrap_future(self.worker.submit(work, job))
         job.result.add_done_callback(lambda _: job.events.put_nowait(None))
         return job
 
-    async def _follow(self, call: Call, job: Job) -> Reply:
-        while event := await job.events.get():
-            if isinstance(event, Decided):
-                await call.report_progress(event.step, message=str(event.decision.action))
-            elif not _has_person(call):
-                job.answers.put(None)
-            elif call.session.can_send_request:
-                job.answers.put(await _elicit(call, event.form))
-            else:
-                self._waiting[event.id] = job
-                asked = ElicitRequest(params=event.form)
-                return InputRequiredResult(input_requests={"person": asked}, request_state=event.id)
-        return job.result.result()
+    async def follow(self, call: Call, job: Job, seconds: float | None = None) -> Reply | None:
+        """Pass on the job's progress and questions. None if it is still going after `seconds`."""
+        until = None if seconds is None else time.monotonic() + seconds
+        if job.following.locked():  # another call has its events
+            await asyncio.wait([job.result], timeout=seconds)
+            return job.result.result() if job.result.done() else None
+        async with job.following:
+            while event := await _next_event(job, until):
+                if isinstance(event, Decided):
+                    await call.report_progress(event.step, message=str(event.decision.action))
+                elif job.cancelled or not _has_person(call):
+                    job.answers.put(None)
+                elif call.session.can_send_request:
+                    answer = None
+                    try:
+                        answer = await _elicit(call, event.form)
+                    finally:  # a cancelled call must not leave the job waiting
+                        job.answers.put(answer)
+                else:
+                    self._waiting[event.id] = job
+                    asked = {"person": ElicitRequest(params=event.form)}
+                    return InputRequiredResult(input_requests=dict(asked), request_state=event.id)
+        return job.result.result() if job.result.done() else None
+
+
+async def _next_event(job: Job, until: float | None) -> Decided | _Form | None:
+    """None once the job has ended or the time is up."""
+    if not job.events.empty():
+        return job.events.get_nowait()
+    if job.result.done():
+        return None
+    try:
+        return await asyncio.wait_for(job.events.get(), until and until - time.monotonic())
+    except asyncio.TimeoutError:
+        return None
 
 
 def _has_person(call: Call) -> bool:

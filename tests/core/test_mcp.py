@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 
 import pytest
@@ -140,3 +141,80 @@ def test_a_late_answer_does_not_start_the_task_again(rig):
     result = with_client(work, elicitation_callback=lambda *asked: people[0](*asked))
     assert result.is_error and "too late" in result.content[0].text
     assert len(model.requests) == 1
+
+
+def test_a_long_task_gives_its_id_and_can_be_waited_for_or_stopped(rig):
+    go_on, schema = threading.Event(), {"type": "object", "required": ["level"]}
+    script = iter([Finish(message="82%"), {"level": 82}])
+
+    def model(request):
+        go_on.wait(120)
+        return next(script, Slow(Tap(point=(5, 500)), 1))
+
+    async def work(client):
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            return result.content[0].text if result.is_error else result.structured_content
+
+        assert "no argument max_steps" in await call("run_task", task="Go", max_steps=3)
+        assert "not a JSON Schema" in await call("run_task", task="Go", schema={"type": 5})
+        assert not endpoint.requests
+
+        first = await call("run_task", task="The battery?", schema=schema, wait_seconds=0)
+        assert first["status"] == "running"
+        assert await call("wait_task", id=first["id"], wait_seconds=0.1) == first
+        assert first["id"] in await call("look")
+        given_up = asyncio.create_task(call("wait_task", id=first["id"]))
+        assert first["id"] in await call("wait_task", id="another")
+        given_up.cancel()
+        go_on.set()
+        for _ in range(2):
+            assert (await call("wait_task", id=first["id"]))["data"] == {"level": 82}
+
+        second = await call("run_task", task="Tap", wait_seconds=0)
+        assert (await call("stop_task", id=second["id"]))["status"] == "interrupted"
+
+    endpoint = rig.model(model)
+    with_client(work)
+    assert rig.phone.touches == []
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_long_tasks_question_reaches_the_person_while_the_client_waits(rig, mode):
+    at_the_pay_page(rig.phone)
+    rig.model([Tap(point=rig.phone.point("pay")), Finish(message="Paid")])
+
+    async def person(context, params):
+        assert rig.phone.payments == []
+        return ElicitResult(action="accept", content={"answer": True})
+
+    async def work(client):
+        started = await client.call_tool("run_task", {"task": "Pay", "wait_seconds": 0})
+        waiting = {"id": started.structured_content["id"], "wait_seconds": 300}
+        return (await client.call_tool("wait_task", waiting)).structured_content
+
+    assert with_client(work, mode=mode, elicitation_callback=person)["message"] == "Paid"
+    assert len(rig.phone.payments) == 1
+
+
+def test_a_client_reads_texts_and_taps_one_behind_the_gate(rig):
+    rig.phone.open(rig.phone.settings_app.package)
+
+    async def work(client):
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            return result.is_error, result.content[0].text
+
+        assert "Battery" not in (await call("look"))[1]
+        _, listed = await call("look", texts=True)
+        y = int(re.search(r"\(\d+, (\d+)\) Battery", listed)[1])
+        assert y == pytest.approx(rig.phone.point("Battery")[1], abs=20)
+        failed, why = await call("tap", text="Teleport")
+        assert failed and "not on the screen" in why and "Battery" in why
+        assert (await call("tap", x=5))[0] and rig.phone.touches == []
+        assert not (await call("tap", text="battery"))[0] and len(rig.phone.touches) == 1
+        at_the_pay_page(rig.phone)
+        assert "nobody said yes" in (await call("tap", text="Pay now"))[1]
+
+    with_client(work)
+    assert rig.phone.payments == []
