@@ -13,9 +13,11 @@ from phone_agent.model.history import HISTORY_BUDGETS
 from phone_agent.model.messages import Message, Size, paragraphs, system
 from phone_agent.model.providers import Address
 from phone_agent.model.refusals import Refusal
+from phone_agent.model.reply import ModelReply
 
 SMALLEST_SIDE = 500  # pixels; a refused image that is no larger is not shrunk again
 SHORTEST_REPLY = 256  # tokens; `max_tokens` is not lowered beyond this
+ROOMY_REPLY = 700  # nor beyond this, while there is a whole history to fold
 MOST_PIXELS = 4096 * 28**2  # llama.cpp shrinks a larger image unasked, and pixels would then miss
 MODEST_PIXELS = 1280 * 28**2  # where the context is short; Qwen's own hosted models see no more
 _REPLY_LIMITS = ("max_tokens", "max_completion_tokens")
@@ -100,6 +102,17 @@ class Terms:
             or self._drop_parameter(refusal)
         )
 
+    def make_room_after(self, reply: ModelReply) -> str | None:
+        """Fold a whole history if the context filled up in mid-reply, for which no error comes."""
+        allowed = self.parameters.get("max_tokens")
+        written = reply.counts and reply.counts.completion_tokens
+        early = written and type(allowed) is int and written < 0.9 * allowed
+        if reply.end != "length" or not early or self.limits.budget:
+            return None
+        self.limits.budget = 1
+        self.parameters |= self._lowered
+        return "ran out of context; shortening the history"
+
     def _offer_tools_otherwise(self, refusal: Refusal, request: Request) -> str | None:
         """The newest GPT models take tools only with their reasoning off, and some never."""
         has_no_none = self.tools == "without_reasoning" and refusal.parameter(["reasoning_effort"])
@@ -117,7 +130,9 @@ class Terms:
         name = next((name for name in _REPLY_LIMITS if type(self.parameters.get(name)) is int), "")
         if not name or (room := refusal.room_for_reply) is None:
             return None
-        if (lower := int(min(room, self.parameters[name] // 2))) < SHORTEST_REPLY:
+        foldable = refusal.meaning == "overflow" and self.limits.budget == 0
+        lower = int(min(room, self.parameters[name] // 2))
+        if lower < (ROOMY_REPLY if foldable else SHORTEST_REPLY):
             return None
         if refusal.meaning == "overflow":
             self._lowered.setdefault(name, self.parameters[name])

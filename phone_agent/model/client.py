@@ -80,7 +80,10 @@ class Client:
             self.before_call(purpose)
             request = self._fitted(build)
             try:
-                return request, self._stream(purpose, request, narrate)
+                reply = self._stream(purpose, request, narrate)
+                if change := self.terms.make_room_after(reply):
+                    self.emit(Notice(text=f"{self.address.model} {change}."))
+                return request, reply
             except Refusal as refusal:
                 refusal.coming_from(self.address.provider)
                 if refusal.meaning in ("busy", "token_rate"):

@@ -119,8 +119,15 @@ def test_the_reply_gets_its_room_back_when_the_history_is_folded(start):
     run = start(script)
     for _ in range(14):
         run.step()
-    assert min(body["max_tokens"] for body in run.requests) < 800
+    assert 700 <= min(body["max_tokens"] for body in run.requests) < 800
     assert run.requests[-1]["max_tokens"] == 3000
+
+
+def test_a_context_that_fills_up_in_mid_reply_folds_the_history(start):
+    full = {"choices": [{"finish_reason": "length"}], "usage": {"completion_tokens": 40}}
+    run = start(lambda body: Chunks([full]) if len(body["messages"]) > 14 else TAP)
+    assert [run.step().action for _ in range(9)] == [TAP] * 9
+    assert len(run.requests) == 10
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ mangled the call's first words. Where that leaves a doubt, asking again is bette
 import re
 from dataclasses import dataclass, field
 
-from phone_agent.model.dialects.reading import Unreadable, mid_sentence, untagged
+from phone_agent.model.dialects.reading import Unreadable, mid_sentence
 from phone_agent.model.dialects.scanner import GAP, KEYWORD, Scanner
 
 MOST_TOKENS = 60
@@ -77,8 +77,7 @@ def find_call(reply: str) -> WrittenCall:
 
 def _is_talked_about(reply: str, call: WrittenCall, thinking: bool) -> bool:
     """Whether the call is part of a sentence, rather than the model's choice."""
-    rest_of_line = untagged(reply[call.end :].partition("\n")[0]).partition("#")[0]
-    if rest_of_line.strip(" `*。.;"):
+    if re.match(r"[^\w\n<#]*\w", reply[call.end :]):  # words follow on its line
         return True
     if thinking:
         return mid_sentence(reply, call.start)

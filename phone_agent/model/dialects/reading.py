@@ -29,7 +29,7 @@ class Unreadable(ValueError):
 
     def __init__(self, problem: Problem, detail: str = "") -> None:
         self.problem, self.detail = problem, clip(detail, 400)
-        super().__init__(f"{problem.replace('_', ' ')} {self.detail}".strip())
+        super().__init__(": ".join(filter(None, [problem.replace("_", " "), self.detail])))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,8 @@ class Arguments:
         Decimals that are all within 0 to 1 are shares of the screen: nobody aims at its corner.
         """
         text = " ".join(str(self.values.get(name)) for name in names)
-        words = re.sub(r"</?(?:point|bbox)>|<\|box_\w{3,5}\|>|[][()（）,，'\"]", " ", text).split()
+        text = re.sub(rf"""(["'])({_NUMBER})\1""", r"\2", text)
+        words = re.sub(r"</?(?:point|bbox)>|<\|box_\w{3,5}\|>|[][()（）,，']", " ", text).split()
         if len(words) not in (2, 4) or not all(re.fullmatch(_NUMBER, word) for word in words):
             raise Unreadable("bad_argument", ", ".join(names))
         numbers = [float(word) for word in words]

@@ -29,7 +29,7 @@ _AFTER_MEMBER = re.compile(
     r"|(?=</[\w:]*tool_call>))"
 )
 
-_NUMBERS = r"[\[(（【［][-\d\s.,，\"']{0,200}[])）】］]"
+_NUMBERS = r"""[\[(（【［](?:[-\d\s.,，]|"[\d.]{1,20}"|'[\d.]{1,20}'){0,200}[])）】］]"""
 _PLAIN = re.compile(rf"\[{_NUMBERS}\]|{_NUMBERS}|-?[\d.]{{1,30}}|[Tt]rue|[Ff]alse|None|null")
 _QUOTES = {'"""': '"""', '"': '"', "'": "'", "“": '[“”"]', "”": '[“”"]', "‘": "[‘’]"}
 _OPERATOR = re.compile(r"""\s{0,9}[+*%](?:\s|["']|\w{1,20}[(+*])|\.\w{1,20}\(""")
@@ -153,11 +153,16 @@ class Scanner:
 
 
 def _goes_on(text: str, quote: str) -> bool:
-    """Whether a quote after this text would be its own: escaped, or as in `say ("hi") now`."""
+    """Whether a quote after this text is not its end.
+
+    It may be escaped, or the text's own, as in `say ("hi") now`. Or the text has lost its closing
+    quote, and has run on into the next argument.
+    """
     if (len(text) - len(text.rstrip("\\"))) % 2:
         return not re.match(r"[A-Za-z]:\\", text)  # a folder's path may end in a backslash
     opened = sum(map(text.count, "(（{")) > sum(map(text.count, ")）}"))
-    return opened and len(re.findall(quote, text)) % 2 == 1
+    run_on = re.search(rf"""[,，]{GAP}(?:{_QUOTED_KEY}|{KEYWORD}["'])""", text)
+    return bool(opened or run_on) and len(re.findall(quote, text)) % 2 == 1
 
 
 def _unescaped(text: str, start: int, quote: str) -> Iterator[re.Match[str]]:
