@@ -13,6 +13,9 @@ Coordinate = Annotated[float, Field(ge=0, le=GRID)]
 Point = tuple[Coordinate, Coordinate]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Key = Literal["back", "home", "enter", "menu", "recents", "volume_up", "volume_down"]
+FocusKey = Literal["tab", "escape"]
+PhoneMode = Literal["dark_mode", "airplane_mode"]
+Orientation = Literal["portrait", "landscape_left", "upside_down", "landscape_right"]
 
 
 class _Action(BaseModel):
@@ -99,7 +102,63 @@ class Wait(_Action):
     seconds: Seconds = 1.0
 
 
-# Flows alone ask for the next six: no dialect gives them to a model.
+# Flows alone ask for the actions from here to `OpenLink`: no dialect gives them to a model.
+
+
+class Append(Type):
+    """Add text at the focused field's cursor. To the guards it is typing like any other."""
+
+    kind: Literal["append"] = "append"  # type: ignore[assignment]
+
+
+class TimedSwipe(Swipe):
+    """A swipe that takes a given time, so that a quick one flings."""
+
+    kind: Literal["timed_swipe"] = "timed_swipe"  # type: ignore[assignment]
+    seconds: Seconds
+
+
+class Erase(_Action):
+    """Delete characters before the focused field's cursor."""
+
+    kind: Literal["erase"] = "erase"
+    count: int = Field(ge=0)
+
+
+class MoveFocus(_Action):
+    """Press a key that moves or drops the focus, and so can press no control."""
+
+    kind: Literal["move_focus"] = "move_focus"
+    key: FocusKey
+
+
+class SetMode(_Action):
+    """Turn one of the phone's modes on or off."""
+
+    kind: Literal["set_mode"] = "set_mode"
+    mode: PhoneMode
+    on: bool
+
+
+class Rotate(_Action):
+    """Turn the screen, and keep it so."""
+
+    kind: Literal["rotate"] = "rotate"
+    orientation: Orientation
+
+
+class AddMedia(_Action):
+    """Put a picture or a video of this computer in the phone's gallery."""
+
+    kind: Literal["add_media"] = "add_media"
+    path: str
+
+
+class KillApp(_Action):
+    """End an app's process if it is in the background, as Android does when memory is short."""
+
+    kind: Literal["kill_app"] = "kill_app"
+    app: str
 
 
 class HideKeyboard(_Action):
@@ -184,7 +243,12 @@ class Finish(_Action):
 
 
 Touch = Tap | DoubleTap | LongPress | Swipe | Drag
-Upkeep = HideKeyboard | StopApp | ClearState | Install | SetPermissions | OpenLink
+Drastic = ClearState | Install | SetPermissions | SetMode | Rotate | AddMedia
+"""What changes the phone beyond the run."""
+Upkeep = (
+    Append | TimedSwipe | Erase | MoveFocus | HideKeyboard | StopApp | KillApp | OpenLink | Drastic
+)
+"""What only a flow may ask for."""
 PhoneAction = Touch | Launch | Type | Press | Wait | Upkeep
 Action = Annotated[
     PhoneAction | TakeOver | Ask | Note | Summarize | Finish, Field(discriminator="kind")

@@ -118,6 +118,9 @@ class Apps:
     def stop(self, name: str) -> None:
         send(self._link, f"am force-stop {self._require(name)}")
 
+    def kill(self, name: str) -> None:
+        send(self._link, f"am kill {self._require(name)}")
+
     def clear(self, name: str) -> None:
         send(self._link, f"pm clear {self._require(name)}")
 

@@ -167,7 +167,10 @@ def elements(dump: str, size: Size) -> list[Element] | None:
         root = ElementTree.fromstring(xml + "</hierarchy>")
     except ElementTree.ParseError:
         return None
-    return [element for node in root.iter() if (element := _element(node.attrib, size))]
+    depths = {root: 0}
+    for node in root.iter():
+        depths |= dict.fromkeys(node, depths[node] + 1)
+    return [found for node in root.iter() if (found := _element(node.attrib, size, depths[node]))]
 
 
 def _legal(match: re.Match[str]) -> str:
@@ -176,7 +179,7 @@ def _legal(match: re.Match[str]) -> str:
     return match[0] if allowed or 0xFFFF < code <= 0x10FFFF else "?"
 
 
-def _element(node: dict[str, str], size: Size) -> Element | None:
+def _element(node: dict[str, str], size: Size, depth: int) -> Element | None:
     sides = [int(side) for side in re.findall(r"-?\d+", node.get("bounds", ""))]
     if len(sides) != 4 or node.get("visible-to-user") == "false":
         return None
@@ -192,4 +195,9 @@ def _element(node: dict[str, str], size: Size) -> Element | None:
         editable=bool(re.search("EditText|AutoComplete", node.get("class", ""))),
         focused=node.get("focused") == "true",
         password=node.get("password") == "true",
+        checked=node.get("checked") == "true"
+        or (False if node.get("checkable") == "true" else None),
+        enabled=node.get("enabled") != "false",
+        selected=node.get("selected") == "true",
+        depth=depth,
     )

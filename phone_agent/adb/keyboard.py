@@ -1,4 +1,4 @@
-"""Typing any text, with nothing installed. Each way replaces the field, so none can type twice."""
+"""Typing any text, with nothing installed. `type` replaces the field, so it never types twice."""
 
 import re
 import shlex
@@ -81,6 +81,58 @@ class Keyboard:
         self._has_adb_keyboard = None  # the user may now install it
         fix = device_data("quirks")["typing"]["fix"]
         raise PhoneUnavailable(f"The text could not be typed: {trouble}. {fix}")
+
+    def append(self, text: str, secret: bool = False) -> None:
+        """Add text at the cursor. Only one way is tried, as a second could add it again."""
+        if len(text) > LONGEST_TEXT:
+            raise ActionFailed(render("phone#too_long", self._settings.lang, limit=LONGEST_TEXT))
+        before, trouble = self._cursor_in_field(), "the keyboard changed it"
+        try:
+            self._add(text, secret)
+            if before is not None and dumps.cursor(self._state()) == before + len(text):
+                return
+            # A field may format or cut a text, but only a keyboard makes Chinese of its letters.
+            field = _focused(self._screens.tree())
+            if not field or field.password or _kept(text, field.text):
+                return
+        except HelperFailed as failure:
+            trouble = str(failure)
+        fix = device_data("quirks")["typing"]["fix"]
+        raise PhoneUnavailable(f"The text could not be typed: {trouble}. {fix}")
+
+    def erase(self, count: int) -> None:
+        """Outside a field the key may delete a message or a file, so it is not sent there."""
+        self._cursor_in_field()
+        self._press([_DELETE] * count)
+
+    def _cursor_in_field(self) -> int | None:
+        if not dumps.keyboard_shown(state := self._state()) and not _focused(self._screens.tree()):
+            raise ActionFailed(render("phone#no_field", self._settings.lang))
+        return dumps.cursor(state)
+
+    def _add(self, text: str, secret: bool) -> None:
+        if self.has_adb_keyboard():
+            try:
+                self._switch_keyboard()
+                self.insert(text)
+            finally:
+                self._restore_keyboard()
+        elif re.fullmatch("[ -~]*", text):
+            self._input_text(text)
+        elif secret:
+            raise HelperFailed("a secret that is not ASCII would have to be pasted")
+        else:
+            with self._screens.automation, self.helper.running():
+                if not self._paste(text, replace=False):
+                    raise HelperFailed("the clipboard did not take it")
+
+    def _input_text(self, text: str) -> None:
+        for piece in filter(None, re.split("(?<=%)(?=s)", text)):  # %s would be a space
+            send(self._link, f"input text {shlex.quote(piece)}", 30)
+
+    def _press(self, keys: list[int]) -> None:
+        for start in range(0, len(keys), 500):
+            send(self._link, f"input keyevent {' '.join(map(str, keys[start : start + 500]))}", 30)
 
     def has_adb_keyboard(self) -> bool:
         """OPPO forbids `ime list`, and Samsung's Secure Folder breaks `pm list`, so ask both."""
@@ -166,8 +218,7 @@ class Keyboard:
         """`input text`. It is checked, because a pinyin keyboard turns letters into Chinese."""
         for _ in range(2):
             self._clear(len(self._found.text) if self._found else None)
-            for piece in filter(None, re.split("(?<=%)(?=s)", text)):  # %s would be a space
-                send(self._link, f"input text {shlex.quote(piece)}", 30)
+            self._input_text(text)
             if dumps.cursor(self._state()) == len(text):  # 50 ms, where a UI dump takes 2 s
                 return True
             tree = self._screens.tree()
@@ -190,11 +241,10 @@ class Keyboard:
                 send(self._link, f"input keycombination {_CTRL_A}")
                 keys = [_FORWARD_DELETE, _DELETE, _END]  # what is left then moves the cursor
         keys = keys or [_END, *[_DELETE, _FORWARD_DELETE] * (length or _BLIND_DELETES)]
-        for start in range(0, len(keys), 500):
-            send(self._link, f"input keyevent {' '.join(map(str, keys[start : start + 500]))}", 30)
+        self._press(keys)
         time.sleep(self._settings.text_clear_delay or 0)
 
-    def _paste(self, text: str) -> bool:
+    def _paste(self, text: str, replace: bool = True) -> bool:
         if (own := self._undo.owed.clipboard) is None:
             own = str(self.helper.call("getClipboard") or "")
         self._undo.note(clipboard=own, pasted=len(text))
@@ -202,10 +252,13 @@ class Keyboard:
             self.helper.call("setClipboard", None, text)
             if self.helper.call("getClipboard") != text:
                 return False
-            self.helper.call("clearInputText")
-            time.sleep(self._settings.text_clear_delay or 0)
+            if replace:
+                self.helper.call("clearInputText")
+                time.sleep(self._settings.text_clear_delay or 0)
             send(self._link, f"input keyevent {_PASTE}")
-            return self._arrives(text)
+            if not replace:
+                self._helper_tree()  # it waits until the app is idle, and so has read the clipboard
+            return not replace or self._arrives(text)
         finally:
             self._restore_clipboard()
 
@@ -263,3 +316,7 @@ def _matches(field: Element, text: str) -> bool | None:
     ignored = f"[{_FORMATTING}{_MANGLED + '?' if re.search(f'[{_MANGLED}]', text) else ''}]"
     shown, wanted = (re.sub(ignored, "", each).casefold() for each in (field.text, text))
     return bool(field.text) and shown == wanted
+
+
+def _kept(text: str, shown: str) -> bool:
+    return text.casefold() in shown.casefold() or not re.search("[\u4e00-\u9fff]", shown)

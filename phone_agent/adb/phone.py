@@ -7,6 +7,7 @@ from pathlib import Path
 
 from phone_agent import actions
 from phone_agent.actions import PhoneAction, Touch
+from phone_agent.adb import system
 from phone_agent.adb.apps import Apps
 from phone_agent.adb.keyboard import CODE, Keyboard
 from phone_agent.adb.link import CutOff, Link
@@ -15,7 +16,7 @@ from phone_agent.adb.screencap import Frame
 from phone_agent.adb.server import Server
 from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
 from phone_agent.adb.stored import Undo
-from phone_agent.adb.touch import KEYS, Rejected, send, touch
+from phone_agent.adb.touch import FOCUS_KEYS, KEYS, Rejected, send, touch
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
@@ -24,6 +25,15 @@ from phone_agent.records import Listener, Notice
 
 LONGEST_WAIT = 60
 SCREEN_TIMEOUT = 30 * 60_000
+_SHOWS = (
+    Touch
+    | actions.Type
+    | actions.Press
+    | actions.Erase
+    | actions.MoveFocus
+    | actions.SetMode
+    | actions.Rotate
+)
 _TIMEOUT_SETTING = "system screen_off_timeout"
 
 
@@ -108,7 +118,9 @@ class Phone:
         opens = isinstance(action, actions.Launch | actions.OpenLink)
         self._sent = None
         try:
-            if isinstance(action, actions.Type):
+            if isinstance(action, actions.Append):
+                self.keyboard.append(action.text, secret)
+            elif isinstance(action, actions.Type):
                 screen = self._type(action.text, secret)
             else:
                 self._send(action)
@@ -120,7 +132,7 @@ class Phone:
         if pause := self._pause(action):
             time.sleep(pause)
             screen = None
-        if isinstance(action, Touch | actions.Type | actions.Press) or opens:
+        if isinstance(action, _SHOWS) or opens:
             reaction = LAUNCH_REACTION if opens else REACTION
             self._sent = _LastAction(before, time.monotonic() - pause, reaction, screen)
         return None
@@ -142,6 +154,18 @@ class Phone:
                 time.sleep(min(action.seconds, LONGEST_WAIT))
             case actions.StopApp():
                 self.apps.stop(action.app)
+            case actions.KillApp():
+                self.apps.kill(action.app)
+            case actions.Erase():
+                self.keyboard.erase(action.count)
+            case actions.MoveFocus():
+                send(self.link, f"input keyevent {FOCUS_KEYS[action.key]}")
+            case actions.SetMode():
+                system.set_mode(self.link, action.mode, action.on)
+            case actions.Rotate():
+                system.rotate(self.link, action.orientation)
+            case actions.AddMedia():
+                system.add_media(self.link, Path(action.path))
             case actions.ClearState():
                 self.apps.clear(action.app)
             case actions.Install():

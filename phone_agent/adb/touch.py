@@ -3,7 +3,18 @@
 import math
 import re
 
-from phone_agent.actions import GRID, DoubleTap, Drag, Key, LongPress, Point, Swipe, Tap, Touch
+from phone_agent.actions import (
+    GRID,
+    DoubleTap,
+    Drag,
+    Key,
+    LongPress,
+    Point,
+    Swipe,
+    Tap,
+    TimedSwipe,
+    Touch,
+)
 from phone_agent.adb import dumps
 from phone_agent.adb.dumps import Size
 from phone_agent.adb.link import Link
@@ -20,6 +31,7 @@ KEYS: dict[Key, int] = {
     "menu": 82,
     "recents": 187,
 }
+FOCUS_KEYS = {"tab": 61, "escape": 111}
 LONGEST_PRESS = 30
 
 
@@ -52,6 +64,9 @@ def touch(link: Link, action: Touch, size: Size, display: int, interval: float |
         case LongPress():
             held = min(action.seconds, LONGEST_PRESS)
             command = f"{program} swipe {at(action.point, action.point)} {held * 1000:.0f}"
+        case TimedSwipe():
+            held = min(action.seconds, LONGEST_PRESS)
+            command = f"{program} swipe {at(action.start, action.end)} {held * 1000:.0f}"
         case Swipe():  # slowly enough that a list is not flung past what the model has yet to see
             held = max(0.3, math.dist(action.start, action.end) / GRID)
             command = f"{program} swipe {at(action.start, action.end)} {held * 1000:.0f}"

@@ -29,7 +29,7 @@ for command in (
     *(run.run, demo.demo),
     *(setup.doctor, setup.devices, setup.connect, setup.pair, setup.apps),
     *(runs.runs, runs.resume, runs.report),
-    *(flows.replay, flows.test, memory.dream, mcp),
+    *(flows.replay, flows.test, flows.check, memory.dream, mcp),
 ):
     app.command()(with_flags(command))
 app.command("eval")(with_flags(evaluate.evaluate))

@@ -1,17 +1,24 @@
-"""`replay` and `test`."""
+"""`replay`, `test` and `check`."""
 
 import os
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit, Option, echo
 
 from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
+from phone_agent.core.errors import Status
 from phone_agent.terminal.outcome import show_outcome
 
 Set = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Give a parameter a value.")
+    list[str] | None,
+    Option("--set", "--env", "-e", metavar="NAME=VALUE", help="Give a parameter a value."),
+]
+Grant = Annotated[
+    list[str] | None,
+    Option("--grant", metavar="LABEL", help="Let the flow press this risky control unasked."),
 ]
 
 
@@ -19,6 +26,7 @@ def replay(
     flow: Annotated[Path, Argument(metavar="FLOW", help="A flow file.")],
     assignments: Set = None,
     *,
+    grants: Grant = None,
     heal: Annotated[
         bool, Option("--heal/--no-heal", help="Let the model mend a recording that is lost (on).")
     ] = True,
@@ -27,13 +35,14 @@ def replay(
     flags: Annotated[Flags, "device_id quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
-    from phone_agent.flows.format.flow import parse_assignments
+    from phone_agent.flows.format.flow import load_flow, parse_assignments
     from phone_agent.terminal.agent import make_agent
 
     settings = flags.settings()
     params = parse_assignments(assignments or [])
+    granted = load_flow(flow.absolute()).granting(grants) if grants else flow
     with sandboxed(settings, sandbox) as settings:
-        outcome = make_agent(settings).replay(flow, params, heal=heal)
+        outcome = make_agent(settings).replay(granted, params, heal=heal)
     show_outcome(outcome, quiet=settings.quiet, as_json=json)
     raise Exit(outcome.exit_code)
 
@@ -48,10 +57,14 @@ def test(
         Option("--device-id", "-d", metavar="ID[@HOST:PORT]", help="Repeat it to share the flows."),
     ] = None,
     tags: Annotated[
-        list[str] | None, Option("--tag", "--tags", metavar="TAG", help="Only flows with this tag.")
+        list[str] | None,
+        Option(
+            "--tag", "--tags", "--include-tags", metavar="TAG", help="Only flows with this tag."
+        ),
     ] = None,
     exclude: Annotated[
-        list[str] | None, Option("--exclude-tag", metavar="TAG", help="No flows with this tag.")
+        list[str] | None,
+        Option("--exclude-tag", "--exclude-tags", metavar="TAG", help="No flows with this tag."),
     ] = None,
     assignments: Set = None,
     heal: Annotated[
@@ -62,6 +75,10 @@ def test(
     ] = None,
     sandbox: UseSandbox = False,
     *,
+    grants: Grant = None,
+    retries: Annotated[
+        int, Option(metavar="N", min=0, max=10, help="Run a failed flow again, up to N times.")
+    ] = 0,
     flags: Annotated[Flags, "quiet lang", MODELS, LIMITS],
 ) -> None:
     """Run flows as tests, across phones."""
@@ -71,13 +88,36 @@ def test(
     settings = flags.settings()
     # pytest's workers are other processes, and a key must not be on their command lines.
     os.environ.update({f"PHONE_AGENT_{name.upper()}": str(value) for name, value in flags.items()})
-    files = choose(paths, parse_assignments(assignments or []), _split(tags), _split(exclude))
+    suite = choose(paths, parse_assignments(assignments or []), _split(tags), _split(exclude))
     extra = ["-q" if settings.quiet else "-v", *(f"--phone-set={one}" for one in assignments or [])]
-    extra += ["--phone-heal"] * heal
+    extra += ["--phone-heal"] * heal + [f"--phone-retries={retries}"]
+    extra += [f"--phone-grant={label}" for label in grants or []]
     with sandboxed(settings, sandbox) as staged:
         if sandbox:
             phones = [f"{staged.device_id}@{staged.adb_host}:{staged.adb_port}"]
-        raise Exit(run_suite(files, _split(phones), extra, junit=junit, reports=reports))
+        raise Exit(run_suite(suite, _split(phones), extra, junit=junit, reports=reports))
+
+
+def check(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Flows, or folders of them.")],
+    *,
+    json: Json = False,
+) -> None:
+    """List the mistakes in flows, with no phone."""
+    from phone_agent.flows.testing import finding
+    from phone_agent.flows.testing.items import printable
+
+    files = finding.check(paths)
+    for file in files:
+        file["path"], file["errors"] = printable(file["path"]), [*map(printable, file["errors"])]
+    loaded = sum(file["ok"] for file in files)
+    if json:
+        echo(dumps(files, indent=2))
+    else:
+        for error in dict.fromkeys(error for file in files for error in file["errors"]):
+            echo(error)
+        echo(f"{loaded} of {len(files)} flows load.")
+    raise Exit(0 if loaded == len(files) else Status.BAD_INPUT.exit_code)
 
 
 def _split(values: list[str] | None) -> list[str]:

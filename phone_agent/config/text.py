@@ -10,3 +10,14 @@ PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:\s*(\w+)\s*\}\}", re.IGNORECASE)
 def safe(text: str) -> str:
     """Without the characters that a terminal would obey."""
     return CONTROL.sub("", text)
+
+
+def in_words(data: object, nested: bool = False) -> str:
+    """Plain data on one line, such as `text = Add, below = Mocha`."""
+    if isinstance(data, dict):
+        told = ", ".join(f"{key} = {in_words(item, True)}" for key, item in data.items())
+    elif isinstance(data, list):
+        told = ", ".join(in_words(item, True) for item in data)
+    else:
+        return " ".join(str(data).split())
+    return f"({told})" if nested else told

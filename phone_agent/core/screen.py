@@ -78,6 +78,12 @@ class Element:
     editable: bool = False
     focused: bool = False
     password: bool = False
+    checked: bool | None = None
+    """None for what is no switch or tick box."""
+    enabled: bool = True
+    selected: bool = False
+    depth: int = 0
+    """How many nodes of the tree stand above it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,24 +76,24 @@ class Executor:
                 prompt = render("loop#sum_up", self.lang, seen=seen, notes=notes, action=action)
                 return self.models.ask("read", prompt, seen.screen.image)
             case Type():
-                self._type(seen, action.text)
+                self._type(seen, action)
             case DoubleTap():
                 return double_tap(self.phone, seen, action)
             case _:
                 self.phone.act(action)
         return ""
 
-    def _type(self, seen: Observation, written: str) -> None:
+    def _type(self, seen: Observation, action: Type) -> None:
         """A secret PIN is tapped in where the app has a keypad of its own, and so no field.
 
         The model cannot do that, since it does not know the digits, and no record shows the taps.
         """
-        text = self.secrets.fill(written)
+        text = self.secrets.fill(written := action.text)
         is_pin = text != written and text.isdecimal() and not self.phone.keyboard.shown()
         lines = seen.view.lines() if is_pin else []
         keys = keypad.keys((line.text, line.box.centre) for line in lines)
         if not is_pin or not keys.keys() >= set(text):
-            return self.phone.act(Type(text=text), secret=text != written)
+            return self.phone.act(action.model_copy(update={"text": text}), secret=text != written)
         for done, digit in enumerate(text):
             if done and not self._still_there(seen, digit, keys[digit]):
                 raise ActionUnsure(render("consent#keypad_gone", self.lang))

@@ -20,6 +20,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     many: dict[str, Any] = {"action": "append", "default": []}
     add("--phone-id", **many, metavar="ID[@HOST:PORT]", help="a phone; several share the tests")
     add("--phone-set", **many, metavar="NAME=VALUE", help="a parameter of the flows")
+    add("--phone-grant", **many, metavar="LABEL", help="a risky control that flows may press")
+    add("--phone-retries", type=int, default=0, metavar="N", help="run a failed flow again")
     add("--phone-heal", action="store_true", help="let the model mend a recording that is lost")
     add("--phone-reports", metavar="FOLDER", help="where the reports of failures go")
     add("--phone-flow", **many, metavar="FILE", help="a flow to run, whatever its name")

@@ -1,6 +1,15 @@
 """Keeps a run to the apps that the settings allow."""
 
-from phone_agent.actions import Action, ClearState, Launch, SetPermissions, StopApp
+from phone_agent.actions import (
+    Action,
+    ClearState,
+    Erase,
+    KillApp,
+    Launch,
+    MoveFocus,
+    SetPermissions,
+    StopApp,
+)
 from phone_agent.adb.apps import original_of
 from phone_agent.adb.phone import Phone
 from phone_agent.config.prompts import render
@@ -26,10 +35,10 @@ class AppRules(Guard):
         """Back, Home and launching an allowed app always work, so there is a way out."""
         if not (self._allowed or self._denied):
             return
-        if isinstance(action, Launch | StopApp | ClearState | SetPermissions):
+        if isinstance(action, Launch | StopApp | KillApp | ClearState | SetPermissions):
             name, find = action.app, self._phone.package_of
             self._require(name, find(name) or find(original_of(name)) or name)
-        elif is_input(action):
+        elif is_input(action) or isinstance(action, Erase | MoveFocus):
             self._require(seen.screen.app, seen.screen.package)
             if not self._rechecked:  # another app may have come to the front since
                 self._require("", self._phone.screens.window().package)

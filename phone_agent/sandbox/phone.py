@@ -41,6 +41,18 @@ class Touch:
     row: str = ""
 
 
+@dataclass(frozen=True)
+class LogEntry:
+    """One message of the phone's log."""
+
+    at: float
+    pid: int
+    level: str
+    tag: str
+    text: str
+    buffer: str = "main"
+
+
 class SimPhone:
     """The built-in phone. `changes` replace fields of its profile: `SimPhone(tree="hidden")`."""
 
@@ -68,6 +80,8 @@ class SimPhone:
         self.links_opened: list[str] = []
         self.installed: list[bytes] = []
         self.files: dict[str, bytes] = {}
+        self.gallery: list[str] = []  # the files that the media scanner has found
+        self.log: list[LogEntry] = []
         self.clipboard = ""
         self.finger: tuple[float, float, float] | None = None  # where and when it went down
         self.helper_port: int | None = None  # set while the pushed helper runs
@@ -218,6 +232,21 @@ class SimPhone:
             chooser = system.Chooser(self)
             chooser.target, app = app, chooser
         self.show(app)
+
+    def pid_of(self, app: App) -> int:
+        return 4000 + list(self.apps).index(app.package)
+
+    def write_log(self, app: App, text: str) -> None:
+        self.log.append(LogEntry(time.time(), self.pid_of(app), "I", app.names[0], text))
+
+    def crash(self, app: App, error: str = "java.lang.IllegalStateException") -> None:
+        """End an app as an exception that nobody catches does."""
+        pid = self.pid_of(app)
+        trace = f"FATAL EXCEPTION: main\nProcess: {app.package}, PID: {pid}\n{error}"
+        with self.lock:
+            self.log.append(LogEntry(time.time(), pid, "E", "AndroidRuntime", trace, "crash"))
+            self.go_home()
+            app.stop()
 
     def take_over(self) -> None:
         """Do what a person would when handed the phone: unlock it, and log in."""

@@ -1,7 +1,7 @@
 import pytest
 
 from phone_agent.core.screen import Box, Element
-from phone_agent.flows.format.steps import Target
+from phone_agent.flows.format.targets import Target
 from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.perception.view import ScreenView
 from tests.perception.views import KnownText

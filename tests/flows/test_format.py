@@ -20,6 +20,7 @@ from phone_agent.flows.format.schema import flow_schema
 from phone_agent.flows.format.steps import KINDS
 from tests.support import ROOT
 
+LATER = ROOT / "tests" / "flows" / "later_steps.yaml"
 SAMPLE = ROOT / "tests/formats/flow-1.yaml"
 
 
@@ -41,7 +42,7 @@ def fault(text):
 
 def test_version_1_opens_with_every_kind_of_step():
     flow = load_flow(SAMPLE)
-    assert {step.kind() for step in flow.all_steps} == set(KINDS)
+    assert {step.kind() for step in flow.all_steps + load_flow(LATER).all_steps} == set(KINDS)
     assert flow.params == {"drink": "海盐咖啡", "code": "007"}
     assert flow.steps[4].written() == {
         "long_press": "Coupon",
@@ -143,8 +144,8 @@ def test_a_file_without_steps_is_refused(text):
     assert "steps" in fault(text)
 
 
-def test_a_maestro_file_is_led_to_our_keys_line_by_line():
-    assert fault("appId: a\n---\n- tapOn: OK").startswith("a.flow.yaml:1: unknown key `appId`")
+def test_a_file_that_mixes_the_forms_is_led_to_our_keys_line_by_line():
+    assert fault("app: a\nenv: {}\n---\n- stop").startswith("a.flow.yaml:2: unknown key `env`")
     assert fault("app: a\n---\n- stop\n- tapOn: OK").startswith("a.flow.yaml:4: unknown step")
 
 
@@ -215,7 +216,8 @@ def test_the_examples_in_the_docs_load(page):
 def test_the_schema_takes_real_flows_and_refuses_slips():
     validator = jsonschema.Draft7Validator(flow_schema())
     validator.check_schema(validator.schema)
-    for path in [SAMPLE, *ROOT.glob("examples/*/*.yaml")]:
+    examples = [path for path in ROOT.glob("examples/*/*.yaml") if path.parent.name != "maestro"]
+    for path in [SAMPLE, LATER, *examples]:
         validator.validate(YAML(typ="safe").load(path))
     for step in ({"tapp": "OK"}, {"tap": {"txt": "OK"}}, {"press": "bak"}, {"see": "A", "x": 1}):
         assert not validator.is_valid({"steps": [step]})

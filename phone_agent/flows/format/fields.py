@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     SerializerFunctionWrapHandler,
     ValidationError,
     WithJsonSchema,
@@ -18,11 +19,12 @@ from pydantic import (
     model_validator,
 )
 
-from phone_agent.actions import Key
+from phone_agent.actions import FocusKey, Key, Orientation
 from phone_agent.config.files import device_data
 from phone_agent.flows.format.source import Location, as_key
 
 LONGEST_TIMEOUT = 900
+MOST_TIMES = 1000
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:
@@ -92,7 +94,17 @@ Words = Annotated[
 ]
 Timeout = Annotated[float, BeforeValidator(_seconds, json_schema_input_type=float | str)]
 Direction = Annotated[Literal["up", "down", "left", "right"], BeforeValidator(_word)]
-KeyName = Annotated[Key, BeforeValidator(_word)]
+KeyName = Annotated[Literal[Key, FocusKey], BeforeValidator(_word)]
+OrientationName = Annotated[Orientation, BeforeValidator(_word)]
+Switch = Annotated[Literal["on", "off", "toggle"], BeforeValidator(_word)]
+Count = Annotated[int, Field(ge=0, le=MOST_TIMES)]
+Nothing = Annotated[
+    None,
+    BeforeValidator(
+        lambda value: None if str(value).lower() in ("true", "null", "~", "{}") else value,
+        json_schema_input_type=Literal[True] | None,
+    ),
+]
 Allowed = Annotated[
     bool, BeforeValidator(_allowed, json_schema_input_type=Literal["allow", "deny"] | bool)
 ]
@@ -101,7 +113,9 @@ Allowed = Annotated[
 class Part(BaseModel):
     """A map in a flow. Where it has a `short` key, a text alone stands for that key's value."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, serialize_by_alias=True
+    )
     short: ClassVar[str] = ""
 
     @model_validator(mode="before")
@@ -114,15 +128,17 @@ class Part(BaseModel):
         keyed = {as_key(key): value for key, value in data.items()}
         if len(keyed) < len(data):
             raise ValueError("a key is given twice, in different letter case.")
+        valid = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
-            if as_key(key) not in cls.model_fields:
-                raise UnknownKey(key, cls.model_fields)
+            if as_key(key) not in valid:
+                raise UnknownKey(key, valid)
         return keyed
 
     @model_serializer(mode="wrap")
     def _write(self, serialize: SerializerFunctionWrapHandler) -> Any:
         data = serialize(self)
-        return data[self.short] if list(data) == [self.short] else data
+        is_short = list(data) == [self.short] and isinstance(data[self.short], str)
+        return data[self.short] if is_short else data
 
 
 def _cap(text: str) -> str:
@@ -167,13 +183,14 @@ _NEEDS = {
     "int_parsing": "a whole number",
     "int_type": "a whole number",
     "greater_than_equal": "a number from 0 up",
+    "float_parsing": "a number",
     "none_required": "no value",
 }
 
 
-def explain(error: ValidationError) -> tuple[Location, str]:
-    """Where the first fault lies, and its cause in the format's own words."""
-    problem = error.errors()[0]
+def explain(error: ValidationError, index: int = 0) -> tuple[Location, str]:
+    """Where a fault lies, and its cause in the format's own words."""
+    problem = error.errors()[index]
     location, kind = problem["loc"], problem["type"]
     context: dict[str, Any] = problem.get("ctx", {})
     key = next((part for part in reversed(location) if isinstance(part, str)), "")
@@ -181,6 +198,8 @@ def explain(error: ValidationError) -> tuple[Location, str]:
         return (*location, cause.key) if isinstance(cause, UnknownKey) else location, str(cause)
     if kind == "missing":
         return location, f"`{key}` is missing."
+    if kind == "less_than_equal":
+        return location, f"`{key}` can be {context['le']:g} at most."
     if kind == "literal_error":
         given, valid = str(problem["input"] or ""), re.findall(r"'(\w+)'", context["expected"])
         return location, f"`{key}` cannot be `{given[:40]}`. {suggest(given, valid)}"

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from phone_agent.flows.format import steps
+from phone_agent.flows.format import steps, targets
 from phone_agent.flows.format.flow import Flow
 
 _TEXT = {"type": ["string", "number", "boolean"]}
@@ -13,13 +13,21 @@ def flow_schema() -> dict[str, Any]:
     """The models' own schema, with the short ways of writing that they accept."""
     schema = _untitled(Flow.model_json_schema())
     parts = schema.pop("$defs")
-    options = parts["TapStep"]["properties"].copy()
-    del options["tap"]
+    options = parts["SeeStep"]["properties"].copy()
+    del options["see"]
     shared = {name: {"$ref": f"#/$defs/{name}"} for name in options}
     for step in steps.KINDS.values():
         parts[step.__name__]["properties"] |= shared
-    for part in (steps.Target, steps.FarTarget, steps.Inclusion, steps.Condition):
-        if part is not steps.Condition:
+    parts["Target"]["properties"]["times"] = parts["TapStep"]["properties"]["times"]
+    listed = {"type": "array", "items": {"$ref": "#/$defs/Step"}}
+    for block in ("Block", "Rounds", "Tries"):
+        parts[block]["properties"] |= shared | {"steps": listed}
+        parts[block] = {"anyOf": [listed, parts[block]]}
+    for part in (
+        *(targets.Target, targets.FarTarget, targets.Condition, steps.Inclusion),
+        *(steps.Stroke, steps.MadeUp, steps.Picture, steps.StoredPicture),
+    ):
+        if part is not targets.Condition:
             parts[part.__name__]["properties"] |= shared
         parts[part.__name__] = {"anyOf": [_TEXT, parts[part.__name__]]}
     parts["WrittenGrant"] = {"anyOf": [_TEXT, parts["WrittenGrant"]]}

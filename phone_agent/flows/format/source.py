@@ -17,7 +17,7 @@ from phone_agent.core.errors import BadInput
 
 LARGEST_FLOW = 100_000
 """Characters, as written and again with the aliases written out."""
-DEEPEST = 12
+DEEPEST = 30
 # Text copied from a web page has no-break spaces, also in the indent and after a key.
 _ODD_SPACES = re.compile(r"^[ \xa0]*(-[ \xa0]+)?(\w+:\xa0)?", re.MULTILINE)
 
@@ -49,6 +49,9 @@ class Source:
         while key and key not in self._lines:
             key = key[:-1]
         return self._lines.get(key, 1)
+
+    def has(self, location: Location) -> bool:
+        return _folded(location) in self._lines
 
     def error(self, location: Location, cause: str) -> BadInput:
         return self._error(self.line(location), cause)

@@ -3,22 +3,17 @@
 import re
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PrivateAttr,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
+from phone_agent.flows.format.base_step import BaseStep
+from phone_agent.flows.format.device_steps import DeviceStep, LaunchStep
 from phone_agent.flows.format.fields import (
-    Allowed,
     AnyText,
+    Count,
     Direction,
-    Grants,
     KeyName,
     Name,
+    Nothing,
     Part,
     Text,
     Timeout,
@@ -26,55 +21,7 @@ from phone_agent.flows.format.fields import (
     Written,
 )
 from phone_agent.flows.format.source import as_key
-
-
-class Target(Part):
-    """Something to find on the screen."""
-
-    short = "text"
-    text: Text | None = None
-    """Text on the screen, or a control's description."""
-    id: Text | None = None
-    """A resource id, with or without its package."""
-    index: int | None = Field(default=None, ge=0)
-    """Which of several matches, counted from 0 in reading order."""
-    exact: bool = False
-    """Match only the whole of a text, never some of its words."""
-
-    @model_validator(mode="after")
-    def _names_something(self) -> "Target":
-        if not self.text and not self.id:
-            raise ValueError("give a `text` or an `id` to look for.")
-        return self
-
-    def __str__(self) -> str:
-        parts = [
-            f'"{self.text}"' if self.text else "",
-            f"id {self.id}" if self.id else "",
-            "" if self.index is None else f"index {self.index}",
-        ]
-        return ", ".join(filter(None, parts))
-
-
-class FarTarget(Target):
-    """A target that may have to be scrolled to."""
-
-    direction: Direction = "down"
-    """Where the target lies."""
-
-
-class Condition(Part):
-    """What the screen must show, or not show, for a step to run."""
-
-    short = "see"
-    see: Target | None = None
-    not_see: Target | None = None
-
-    @model_validator(mode="after")
-    def _asks_something(self) -> "Condition":
-        if not self.see and not self.not_see:
-            raise ValueError("`when` needs `see` or `not_see`.")
-        return self
+from phone_agent.flows.format.targets import Condition, FarTarget, Sought, Spot, Target
 
 
 class Inclusion(Part):
@@ -84,41 +31,6 @@ class Inclusion(Part):
     file: Written
     """Relative to this flow."""
     params: dict[Name, AnyText] = Field(default={})
-
-
-class BaseStep(Part):
-    """The options that every step has. A step's own key is its last field."""
-
-    optional: bool = False
-    """Go on if this step fails."""
-    timeout: Timeout | None = None
-    """How long the step may wait, in seconds."""
-    when: Condition | None = None
-    """Skip the step unless the screen shows this."""
-    grant: Grants = Field(default=[])
-    """Risky controls that this step may press without asking."""
-    _line: int = PrivateAttr(0)
-
-    @classmethod
-    def kind(cls) -> str:
-        return list(cls.model_fields)[-1]
-
-    @property
-    def line(self) -> int:
-        return self._line
-
-    def written(self) -> Any:
-        """The step as plain data, as short as a file can have it."""
-        data = self.model_dump(exclude_defaults=True)
-        value = data.pop(self.kind(), None)
-        return self.kind() if value is None and not data else {self.kind(): value, **data}
-
-    def __str__(self) -> str:
-        """One line for people, such as `tap: OK`."""
-        value = self.model_dump(exclude_defaults=True).get(self.kind())
-        if isinstance(value, dict):
-            value = ", ".join(f"{key} = {item}" for key, item in value.items())
-        return self.kind() if value is None else f"{self.kind()}: {' '.join(value.split())}"
 
 
 class DoStep(BaseStep):
@@ -145,8 +57,17 @@ class ReadStep(BaseStep):
 class TapStep(BaseStep):
     """A step that taps a target."""
 
+    times: Count = 1
+    """How often to tap the place where it was found."""
     tap: Target
     """Wait for this and tap it."""
+
+
+class DoubleTapStep(BaseStep):
+    """A step that taps a target twice."""
+
+    double_tap: Target
+    """Wait for this and tap it twice, quickly."""
 
 
 class LongPressStep(BaseStep):
@@ -159,14 +80,14 @@ class LongPressStep(BaseStep):
 class SeeStep(BaseStep):
     """A step that expects a target."""
 
-    see: Target
+    see: Sought
     """Wait until this is on the screen."""
 
 
 class NotSeeStep(BaseStep):
     """A step that expects a target to be absent."""
 
-    not_see: Target
+    not_see: Sought
     """Wait until this is not on the screen."""
 
 
@@ -184,6 +105,87 @@ class TypeStep(BaseStep):
     """Replace the text of the focused field."""
 
 
+class AppendStep(BaseStep):
+    """A step that adds text."""
+
+    append: AnyText
+    """Type at the focused field's cursor, and keep what is there."""
+
+
+class MadeUp(Part):
+    """A text that is made up anew on each run."""
+
+    short = "kind"
+    kind: Literal["text", "number", "email", "person", "city", "country", "color"]
+    length: Count = 8
+    """Of a text or a number."""
+
+
+class AppendRandomStep(BaseStep):
+    """A step that adds a random text."""
+
+    append_random: MadeUp
+    """Type a made-up text at the focused field's cursor."""
+
+
+class EraseStep(BaseStep):
+    """A step that deletes text."""
+
+    erase: Count = 50
+    """Delete this many characters before the cursor."""
+
+
+class CopyStep(BaseStep):
+    """A step that takes values from the screen with no model."""
+
+    copy_text: dict[Name, Sought] = Field(min_length=1)
+    """Names, and the target whose whole text each is to hold."""
+
+
+class SetStep(BaseStep):
+    """A step that gives names their values."""
+
+    set: dict[Name, AnyText] = Field(min_length=1)
+    """Names, and their values for later steps."""
+
+
+class Picture(Part):
+    """A PNG file, and the part of the screen that it shows."""
+
+    short = "file"
+    file: Text
+    of: Sought | None = None
+    """Only this, not the whole screen."""
+
+
+class StoredPicture(Picture):
+    """A picture to compare the screen with."""
+
+    match: float = Field(default=99.5, ge=0, le=100)
+    """The share of the pixels that must be alike, in per cent."""
+
+
+class ScreenshotStep(BaseStep):
+    """A step that takes a screenshot."""
+
+    screenshot: Picture
+    """Write the screen to this file."""
+
+
+class LooksLikeStep(BaseStep):
+    """A step that expects a picture."""
+
+    looks_like: StoredPicture
+    """Wait until the screen is like this file."""
+
+
+class SettleStep(BaseStep):
+    """A step that waits out a long animation."""
+
+    settle: Nothing = None
+    """Wait until nothing moves, or until the timeout. It never fails."""
+
+
 class PressStep(BaseStep):
     """A step that presses a key."""
 
@@ -191,80 +193,30 @@ class PressStep(BaseStep):
     """Press a key."""
 
 
-class SwipeStep(BaseStep):
-    """A step that swipes."""
+class Stroke(Part):
+    """A finger's way across the screen."""
 
-    swipe: Direction
-    """Move a finger this way across the screen."""
-
-
-class HideKeyboardStep(BaseStep):
-    """A step that closes the keyboard."""
-
-    hide_keyboard: Annotated[
-        None,
-        BeforeValidator(
-            lambda value: None if str(value).lower() in ("true", "null", "~", "{}") else value,
-            json_schema_input_type=Literal[True] | None,
-        ),
-    ] = None
-    """Close the keyboard if it is open."""
-
-
-class LaunchStep(BaseStep):
-    """A step that opens an app."""
-
-    launch: Text | None = None
-    """Open an app, by its name or package."""
-
-
-class StopStep(BaseStep):
-    """A step that stops an app."""
-
-    stop: Text | None = None
-    """Force an app to stop."""
-
-
-class ClearStateStep(BaseStep):
-    """A step that deletes an app's data."""
-
-    clear_state: Text | None = None
-    """Delete all of an app's data."""
-
-
-class InstallStep(BaseStep):
-    """A step that installs an app."""
-
-    install: Text
-    """Install an APK file, relative to this flow."""
-
-
-class Permissions(BaseModel):
-    """An app, and which of its permissions to allow or deny."""
-
-    model_config = ConfigDict(frozen=True, extra="allow")
-    __pydantic_extra__: dict[str, Allowed]
-    app: Text | None = None
+    short = "direction"
+    direction: Direction | None = None
+    origin: Target | None = Field(default=None, alias="from")
+    """What the finger starts on."""
+    start: Spot | None = None
+    end: Spot | None = None
+    duration: Timeout | None = None
 
     @model_validator(mode="after")
-    def _names_one(self) -> "Permissions":
-        if not self.model_extra:
-            raise ValueError("name a permission, such as `camera: allow` or `all: deny`.")
+    def _has_one_way(self) -> "Stroke":
+        by_points = self.start and self.end and not self.direction and not self.origin
+        if not by_points and (not self.direction or self.start or self.end):
+            raise ValueError("a swipe needs either a `direction`, or a `start` and an `end`.")
         return self
 
 
-class PermissionsStep(BaseStep):
-    """A step that sets an app's permissions."""
+class SwipeStep(BaseStep):
+    """A step that swipes."""
 
-    permissions: Permissions
-    """Allow or deny an app's permissions: `camera: allow`, `all: deny`."""
-
-
-class OpenLinkStep(BaseStep):
-    """A step that opens a link."""
-
-    open_link: Text
-    """Open a URL or a deep link."""
+    swipe: Stroke
+    """Move a finger this way across the screen."""
 
 
 class IncludeStep(BaseStep):
@@ -274,26 +226,87 @@ class IncludeStep(BaseStep):
     """Run the steps of another file."""
 
 
+class Block(Part):
+    """Steps that are written inside another."""
+
+    params: dict[Name, AnyText] = Field(default={})
+    """Values for these steps alone."""
+    steps: Annotated[
+        list[Annotated["Step", BeforeValidator(lambda step: parse_step(step))]],
+        PlainSerializer(lambda steps: [step.written() for step in steps]),
+    ] = Field(default=[])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_list(cls, data: Any) -> Any:
+        return {"steps": data} if isinstance(data, list) else {} if data is None else data
+
+
+class Rounds(Block):
+    """Steps, and how often to run them."""
+
+    times: Count | None = None
+    condition: Condition | None = Field(default=None, alias="while")
+
+    @model_validator(mode="after")
+    def _ends(self) -> "Rounds":
+        if self.times is None and not self.condition:
+            raise ValueError("`repeat` needs `times` or `while`.")
+        return self
+
+
+class Tries(Block):
+    """Steps, and how often they may start again."""
+
+    retries: int = Field(default=1, ge=0, le=10)
+
+
+class GroupStep(BaseStep):
+    """A step that holds others, so that they share its options."""
+
+    group: Block
+    """Run these steps."""
+
+
+class RepeatStep(BaseStep):
+    """A step that runs others again and again."""
+
+    repeat: Rounds
+    """Run these steps so many times, or while a condition holds."""
+
+
+class RetryStep(BaseStep):
+    """A step that starts others again if one fails."""
+
+    retry: Tries
+    """Run these steps, and again from the first if one fails."""
+
+
+BlockStep = GroupStep | RepeatStep | RetryStep
+NamingStep = ReadStep | CopyStep | SetStep
+"""The steps whose map has the flow's own names as its keys."""
 Step = (
     DoStep
     | CheckStep
-    | ReadStep
+    | NamingStep
     | TapStep
+    | DoubleTapStep
     | LongPressStep
     | SeeStep
     | NotSeeStep
     | ScrollUntilStep
     | TypeStep
+    | AppendStep
+    | AppendRandomStep
+    | EraseStep
     | PressStep
     | SwipeStep
-    | HideKeyboardStep
-    | LaunchStep
-    | StopStep
-    | ClearStateStep
-    | InstallStep
-    | PermissionsStep
-    | OpenLinkStep
+    | ScreenshotStep
+    | LooksLikeStep
+    | SettleStep
+    | DeviceStep
     | IncludeStep
+    | BlockStep
 )
 KINDS: dict[str, type[Step]] = {step.kind(): step for step in get_args(Step)}
 
@@ -319,10 +332,17 @@ def parse_step(data: object) -> Step:
             raise ValueError(f"there is no `{key}` step: `see` and `not_see` wait for the screen.")
         raise UnknownKey(key, KINDS, "step")
     step, value = KINDS[as_key(keys[0])], data[keys[0]]
-    if isinstance(value, dict) and step is not ReadStep:  # Maestro has the options in the map
-        options = {key: item for key, item in value.items() if as_key(key) in BaseStep.model_fields}
+    if isinstance(value, dict) and not issubclass(step, NamingStep):  # options may be in the map
+        names = step.model_fields.keys() - {step.kind()}
+        options = {key: item for key, item in value.items() if as_key(key) in names}
         rest = {key: item for key, item in value.items() if key not in options}
         if rest and step is LaunchStep:
             raise ValueError("`launch` takes only an app. Put `stop` or `clear_state` before it.")
         data = {**options, **data, keys[0]: rest or None}
+    if step is EraseStep and data[keys[0]] is None:
+        data = {key: item for key, item in data.items() if key != keys[0]}
     return step.model_validate(data)
+
+
+for _model in (Block, Rounds, Tries, *get_args(BlockStep)):
+    _model.model_rebuild()

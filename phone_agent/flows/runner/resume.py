@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from phone_agent.core.errors import BadInput
-from phone_agent.flows.format import steps
+from phone_agent.flows.format import device_steps, steps
+from phone_agent.flows.format.targets import Condition, Target
 from phone_agent.flows.runner.step_executor import StepExecutor
 from phone_agent.records import FlowStep, Intent, Record, Result
 
 _NEVER_TWICE = (
-    steps.TapStep | steps.LongPressStep | steps.PressStep | steps.SwipeStep | steps.OpenLinkStep
+    *(steps.TapStep, steps.DoubleTapStep, steps.LongPressStep, steps.PressStep, steps.SwipeStep),
+    *(steps.AppendStep, steps.AppendRandomStep, steps.EraseStep, device_steps.OpenLinkStep),
+    *(device_steps.DarkModeStep, device_steps.AirplaneModeStep),
 )
 
 
@@ -33,14 +36,13 @@ class EarlierSteps:
                 self._over[record.label] = record
                 self._traces.add(record.label)
 
-    def values_of(self, label: str) -> dict[str, str] | None:
+    def values_of(self, label: str, holds_others: bool = False) -> dict[str, str] | None:
         """What the step read, or None if it is still to be done."""
         record, number = self._over.get(label), label.partition(". ")[0] + "."
         self._traces.discard(label)
         beyond = {trace for trace in self._traces if not trace.startswith(number)}
         if not record:
-            is_include = label.startswith(f"{number} include:") and label in self._since
-            if done := beyond if is_include else self._traces:
+            if done := beyond if holds_others and label in self._since else self._traces:
                 raise BadInput(
                     f"This run cannot go on, as it has done `{min(done)}`: "
                     "the flow has changed, or its teardown has run. Run it anew."
@@ -48,6 +50,14 @@ class EarlierSteps:
             return None
         self._traces = beyond
         return {name: str(value) for name, value in record.values.items()}
+
+    def began(self, number: str) -> bool:
+        """Whether a round of a `repeat` or a `retry` had begun."""
+        return any(label.startswith(number) for label in (*self._since, *self._over))
+
+    def pass_over(self, number: str) -> None:
+        """Forget a try that failed, since the next one had begun."""
+        self._traces = {trace for trace in self._traces if not trace.startswith(number)}
 
     def cut_off(self, label: str) -> Sequence[Record]:
         """The records from the start of a step that failed or never ended."""
@@ -63,7 +73,11 @@ def was_done(step: steps.Step, cut_off: Sequence[Record], executor: StepExecutor
     if (ok := results.get(intents[-1])) is not None:
         return ok
     target = getattr(step, step.kind())
-    if not (isinstance(target, steps.Target) and executor.holds(steps.Condition(not_see=target))):
+    if not (
+        isinstance(target, Target)
+        and target.is_sought
+        and executor.holds(Condition(not_see=target))
+    ):
         request = f"`{step}` was cut off and may not have happened. If it has not, please do it."
         executor.session.ask.take_over(request)
     return True

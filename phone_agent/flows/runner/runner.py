@@ -1,18 +1,18 @@
 """Runs a flow's steps in order, with their values, conditions, grants and teardown."""
 
-from collections import Counter
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import TypeVar, cast
 
-from phone_agent import actions
 from phone_agent.config.settings import Settings
 from phone_agent.config.text import PLACEHOLDER as SECRET
 from phone_agent.core.errors import BadInput, Failed, Interrupted, Stop, Unavailable
 from phone_agent.core.outcome import Answer
-from phone_agent.core.protocols import Grant
 from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format import steps
-from phone_agent.flows.format.fields import suggest
+from phone_agent.flows.format.device_steps import AddMediaStep, DeviceStep, InstallStep
+from phone_agent.flows.format.fields import MOST_TIMES, suggest
 from phone_agent.flows.format.flow import (
     PLACEHOLDER,
     Flow,
@@ -23,8 +23,11 @@ from phone_agent.flows.format.flow import (
     texts,
 )
 from phone_agent.flows.format.steps import Step
+from phone_agent.flows.format.targets import Condition
+from phone_agent.flows.runner.dispatch import perform
 from phone_agent.flows.runner.resume import EarlierSteps, was_done
-from phone_agent.flows.runner.step_executor import SWIPES, StepExecutor
+from phone_agent.flows.runner.scope import Scope
+from phone_agent.flows.runner.step_executor import StepExecutor
 from phone_agent.guards.secrets import Secrets
 from phone_agent.records import FlowStep, Notice, Record
 from phone_agent.runs.store import history_of
@@ -32,20 +35,16 @@ from phone_agent.runs.store import history_of
 TIMEOUT = 10.0
 OPTIONAL_TIMEOUT = 3.0
 SCROLL_TIMEOUT = 60.0
-_BY_COMMAND = (
-    steps.OpenLinkStep
-    | steps.LaunchStep
-    | steps.StopStep
-    | steps.ClearStateStep
-    | steps.InstallStep
-    | steps.PermissionsStep
-)
+MAESTRO_OPTIONAL_TIMEOUT = 7.0  # also the wait for a condition, counted from the last action
+FLAKY = "It passed only on a retry."
+
+_Step = TypeVar("_Step", bound=Step)
 
 
 def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
     """Check what a flow needs beyond its own text, and allow its secrets. It needs no phone."""
     for name, value in params.items():
-        if name not in flow.params:
+        if name not in flow.params and not flow.is_maestro:
             raise BadInput(f"{flow.path} has no parameter `{name}`. {suggest(name, flow.params)}")
         if value.encode(errors="replace").decode() != value:
             raise BadInput(f"The value of `{name}` is not UTF-8 text.")
@@ -53,21 +52,23 @@ def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
             raise BadInput(f"`{name}` cannot be set to a secret. Name it in the flow's `params`.")
     for name, default in flow.params.items():
         if default is None and name not in params:
-            raise BadInput(f"{flow.path} needs a value for `{name}`: add --set {name}=VALUE.")
+            flag = "-e" if flow.is_maestro else "--set"
+            raise BadInput(f"{flow.path} needs a value for `{name}`: add {flag} {name}=VALUE.")
     for part, step in flow.walk():
-        values = {**part.defaults, **flow.defaults, **params}
+        values = part.with_constants({**part.defaults, **flow.defaults, **params})
         try:
             _refuse_secrets(step, values)
             for text in texts(step.written()):
                 secrets.allow(text)
-            for name in part.defaults.keys() - params.keys():
+            for name in {*part.defaults, *(one.name for one in part.constants)} - params.keys():
                 secrets.allow(values[name])
         except BadInput as error:
             raise part.error(step, str(error)) from None
-        if isinstance(step, steps.InstallStep):
-            file = fill(step.install, values)
+        if isinstance(step, InstallStep | AddMediaStep):
+            file = fill(getattr(step, step.kind()), values)
+            verb = "install" if isinstance(step, InstallStep) else "add"
             if not PLACEHOLDER.search(file) and not part.has(file):
-                raise part.error(step, f"there is no file {part.beside(file)} to install.")
+                raise part.error(step, f"there is no file {part.beside(file)} to {verb}.")
 
 
 def flow_spec(settings: Settings, flow: Flow, params: Mapping[str, str], heal: bool) -> RunSpec:
@@ -98,31 +99,12 @@ def run_flow(
     earlier = session.earlier if earlier is None else earlier
     runner = Runner(session, heal=heal, earlier=earlier, resumable=resumable)
     scope = Scope.of(flow, params)
+    for name in sorted(name for name in params if scope.values[name] != params[name]):
+        session.emit(Notice(text=f"As in Maestro, the flow's own `env` has replaced -e {name}."))
     runner.run(scope)
     runner.keep_mends()
     message = runner.message or f"{flow.title_with(params)}: passed"
     return Answer(message=message, data=dict(scope.read) or None)
-
-
-@dataclass
-class Scope:
-    """What the steps of one file can use."""
-
-    flow: Flow
-    values: dict[str, str]
-    grants: Sequence[Grant] = ()
-    app: str = ""
-    timeout: float | None = None
-    read: dict[str, str] = field(default_factory=dict)
-    tasks: Counter[str] = field(default_factory=Counter)
-    """How often each `do` has come up, since each time has its own recording."""
-
-    @classmethod
-    def of(cls, flow: Flow, values: Mapping[str, str], outer: "Scope | None" = None) -> "Scope":
-        outer = outer or cls(flow, {})
-        values = {**flow.defaults, **outer.values, **values}
-        timeout = flow.timeout if outer.timeout is None else outer.timeout
-        return cls(flow, values, [*outer.grants, *flow.grant], flow.main_app or outer.app, timeout)
 
 
 class Runner:
@@ -138,6 +120,7 @@ class Runner:
     ) -> None:
         self.session, self.heal, self.resumable = session, heal, resumable
         self.message = ""
+        self._acted_at = time.monotonic()
         self._earlier = EarlierSteps(earlier)
         self._mends: list[Callable[[], None]] = []
 
@@ -168,7 +151,9 @@ class Runner:
         if isinstance(step, steps.DoStep):
             scope.tasks[step.do] += 1
         try:
-            read = self._earlier.values_of(label)
+            read = self._earlier.values_of(
+                label, isinstance(step, steps.IncludeStep | steps.BlockStep)
+            )
             if read is None:
                 read = self._attempt(scope, step, number, label)
         except Failed as failure:
@@ -177,6 +162,9 @@ class Runner:
                 self.session.emit(failed.model_copy(update={"state": "skipped"}))
                 return {}
             self.session.emit(failed)
+            if step.inner_steps and str(failure).startswith(scope.flow.where(step) or "\0"):
+                _, _, cause = str(failure).partition("\n")  # the step within is on the same line
+                raise Failed(f"{scope.flow.where(step)}{title}\n{cause}") from None
             raise Failed(f"{scope.flow.where(step)}{title}\n{failure}") from None
         scope.values.update(read)
         scope.read.update(read)
@@ -196,28 +184,71 @@ class Runner:
 
     def _attempt(self, scope: Scope, written: Step, number: str, label: str) -> dict[str, str]:
         _refuse_secrets(written, scope.values)  # one may have come in through an include
-        step, emit = filled(written, scope.values), self.session.emit
-        if unread := set(names_in(written.written())) - scope.values.keys():
-            raise Failed(f"{{{{{min(unread)}}}}} has no value: no step has read it.")
+        step, emit = _with_values(written, scope), self.session.emit
         timeout = scope.timeout if step.timeout is None else step.timeout
         scope = replace(scope, grants=[*scope.grants, *step.grant], timeout=timeout)
-        executor = StepExecutor(self.session, label, scope.grants, _patience(step, scope))
+        patience = _patience(step, scope)
+        executor = StepExecutor(self.session, label, scope.grants, patience, scope.flow.is_maestro)
         cut_off = self._earlier.cut_off(label)
-        if step.when and not cut_off and not executor.holds(step.when):
+        if step.when and not cut_off and not self._holds(executor, step.when, scope):
             emit(FlowStep(label=label, state="skipped", detail="Its `when` is not met."))
             return {}
         emit(FlowStep(label=label, state="started"))
         read: dict[str, str] = {}
+        detail = ""
         if isinstance(written, steps.DoStep):
             self._do(scope, written.do, cut_off)
         elif isinstance(step, steps.IncludeStep):
             inner = Scope.of(scope.flow.included(step), step.include.params, scope)
             self.run(inner, number)
             read = inner.read
+        elif isinstance(step, steps.BlockStep):
+            values = {**scope.values, **getattr(step, step.kind()).params}
+            inner = replace(scope, values=values, read={})
+            detail, read = self._block(inner, written, executor, number), inner.read
         elif not was_done(step, cut_off, executor):
-            read = _perform(executor, step, scope)
-        emit(FlowStep(label=label, state="passed", values=dict(read)))
+            read = perform(executor, step, scope)
+        if executor.loop.history or isinstance(step, steps.DoStep):
+            self._acted_at = time.monotonic()
+        emit(FlowStep(label=label, state="passed", detail=detail, values=dict(read)))
         return read
+
+    def _holds(self, executor: StepExecutor, condition: Condition, scope: Scope) -> bool:
+        longest = min(MAESTRO_OPTIONAL_TIMEOUT, scope.timeout or 0) if scope.flow.is_maestro else 0
+        return executor.holds(condition, longest - (time.monotonic() - self._acted_at))
+
+    def _block(self, scope: Scope, step: Step, executor: StepExecutor, number: str) -> str:
+        """Run the steps inside a step, and give what there is to say of it."""
+
+        def run(prefix: str) -> None:
+            for place, inner in enumerate(step.inner_steps, 1):
+                self.step(scope, inner, f"{prefix}{place}.")
+
+        if isinstance(step, steps.RepeatStep):
+            for turn in range(
+                1, (MOST_TIMES + 1 if step.repeat.times is None else step.repeat.times) + 1
+            ):
+                condition = _with_values(step, scope).repeat.condition
+                asks = condition and not self._earlier.began(f"{number}{turn}.")
+                if condition and asks and not self._holds(executor, condition, scope):
+                    break
+                if turn > MOST_TIMES:
+                    raise Failed(f"Its `while` still holds after {MOST_TIMES:,} rounds.")
+                run(f"{number}{turn}.")
+        elif isinstance(step, steps.RetryStep):
+            for turn in range(1, step.retry.retries + 2):
+                if self._earlier.began(f"{number}{turn + 1}."):
+                    self._earlier.pass_over(f"{number}{turn}.")
+                    continue
+                try:
+                    run(f"{number}{turn}.")
+                    return FLAKY if turn > 1 else ""
+                except Failed:
+                    if turn > step.retry.retries:
+                        raise
+        else:
+            run(number)
+        return ""
 
     def _do(self, scope: Scope, task: str, cut_off: Sequence[Record]) -> None:
         from phone_agent.flows import replay
@@ -239,49 +270,11 @@ class Runner:
         self.message = finish.message
 
 
-def _perform(executor: StepExecutor, step: Step, scope: Scope) -> dict[str, str]:
-    match step:
-        case steps.ReadStep():
-            return executor.read(step.read)
-        case steps.CheckStep():
-            executor.check(step.check)
-        case steps.SeeStep():
-            executor.see(step.see)
-        case steps.NotSeeStep():
-            executor.not_see(step.not_see)
-        case steps.ScrollUntilStep():
-            executor.scroll_until(step.scroll_until)
-        case steps.TapStep():
-            executor.touch(step.tap, actions.Tap)
-        case steps.LongPressStep():
-            executor.touch(step.long_press, actions.LongPress)
-        case steps.LaunchStep():
-            executor.launch(step.launch or fill(scope.app, scope.values))
-        case _:
-            executor.act(_action(step, scope))
-    return {}
-
-
-def _action(step: Step, scope: Scope) -> actions.PhoneAction:
-    app = fill(scope.app, scope.values)
-    match step:
-        case steps.TypeStep():
-            return actions.Type(text=step.type)
-        case steps.PressStep():
-            return actions.Press(key=step.press)
-        case steps.SwipeStep():
-            return SWIPES[step.swipe]
-        case steps.StopStep():
-            return actions.StopApp(app=step.stop or app)
-        case steps.ClearStateStep():
-            return actions.ClearState(app=step.clear_state or app)
-        case steps.InstallStep():
-            return actions.Install(path=str(scope.flow.beside(step.install)))
-        case steps.PermissionsStep(permissions=asked):
-            return actions.SetPermissions(app=asked.app or app, permissions=asked.model_extra or {})
-        case steps.OpenLinkStep():
-            return actions.OpenLink(url=step.open_link)
-    return actions.HideKeyboard()
+def _with_values(written: _Step, scope: Scope) -> _Step:
+    head = written.head()
+    if unread := set(names_in(head.written())) - scope.values.keys():
+        raise Failed(f"{{{{{min(unread)}}}}} has no value: no step has read it.")
+    return cast(_Step, filled(head, scope.values, raw=scope.flow.is_maestro))
 
 
 def _patience(step: Step, scope: Scope) -> float:
@@ -292,12 +285,13 @@ def _patience(step: Step, scope: Scope) -> float:
     if isinstance(step, steps.ScrollUntilStep):
         return max(SCROLL_TIMEOUT, scope.timeout or 0)
     usual = TIMEOUT if scope.timeout is None else scope.timeout
-    return min(OPTIONAL_TIMEOUT, usual) if step.optional else usual
+    short = MAESTRO_OPTIONAL_TIMEOUT if scope.flow.is_maestro else OPTIONAL_TIMEOUT
+    return min(short, usual) if step.optional else usual
 
 
 def _refuse_secrets(step: Step, values: Mapping[str, str]) -> None:
     """Android logs links and command lines, and any app may be the one that gets a link."""
-    if isinstance(step, _BY_COMMAND):
+    if isinstance(step, DeviceStep | steps.ScreenshotStep | steps.LooksLikeStep):
         for text in texts(step.model_dump()[step.kind()]):
             if secret := SECRET.search(fill(text, values)):
                 raise BadInput(f"`{step.kind()}` cannot hold {secret[0]}. A secret is only typed.")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 
 from phone_agent.config.files import device_data
+from phone_agent.flows.format import patterns
 from phone_agent.perception import wording
 from phone_agent.perception.wording import Ignore
 
@@ -60,6 +61,15 @@ def may_say(text: str, *, whole: bool) -> Test:
         (pattern.fullmatch if whole else pattern.search)(fold(line).strip())
         for fold, pattern in patterns
     )
+
+
+def matches_as_read(pattern: str, line: str) -> bool:
+    """Whether a pattern matches but for the spaces that OCR loses, or an icon that it reads."""
+    forms = line, wording.normalise(line, Ignore.ICON)
+    if patterns.is_plain(pattern):
+        return any(map(says(pattern, whole=True, misread=True), forms))
+    tight = re.sub(r"(\\? |\\s)[*+?]?", "", pattern)
+    return any(patterns.matches(tight, form.replace(" ", "")) for form in forms)
 
 
 def misspells(text: str) -> Test:

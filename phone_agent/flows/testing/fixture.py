@@ -12,10 +12,11 @@ from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Failed, Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.engine.session import RunSpec, Session
+from phone_agent.flows.format.base_step import BaseStep
 from phone_agent.flows.format.fields import explain
 from phone_agent.flows.format.flow import Flow, link
-from phone_agent.flows.format.steps import BaseStep
-from phone_agent.flows.runner.runner import Runner, Scope, prepare
+from phone_agent.flows.runner.runner import Runner, prepare
+from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.testing.items import conclude, report_path, settings_of
 
 __tracebackhide__ = True  # pytest prints a frame's arguments, and one may be a secret
@@ -74,6 +75,25 @@ class PhoneFixture:
 
     def type(self, text: str, **options: Any) -> None:
         self._step("type", text, options)
+
+    def append(self, text: str, **options: Any) -> None:
+        self._step("append", text, options)
+
+    def erase(self, count: int = 50, **options: Any) -> None:
+        self._step("erase", count, options)
+
+    def double_tap(self, text: str | None = None, **options: Any) -> None:
+        self._step("double_tap", {"text": text, **options}, {})
+
+    def copy_text(self, text: str | None = None, **target: Any) -> str:
+        """The whole text of a target, read with no model."""
+        options = {key: target.pop(key) for key in BaseStep.model_fields if key in target}
+        wanted = {"copied_text": {"text": text, **target}}
+        return self._step("copy_text", wanted, options).get("copied_text", "")
+
+    def step(self, kind: str, value: object = None, **options: Any) -> dict[str, str]:
+        """Any step, as a flow has it: `phone.step("dark_mode", "on")`."""
+        return self._step(kind, value, options)
 
     def press(self, key: str, **options: Any) -> None:
         self._step("press", key, options)

@@ -28,7 +28,7 @@ class FlowFile(pytest.File):
         try:
             flow = load_flow(
                 self.path.relative_to(here) if here in self.path.parents else self.path
-            )
+            ).granting(self.config.option.phone_grant)
             params = own_params(flow, parse_assignments(self.config.option.phone_set))
         except BadInput as error:
             raise self.CollectError(printable(str(error))) from None
@@ -77,7 +77,7 @@ def printable(text: str) -> str:
 
 def own_params(flow: Flow, values: Mapping[str, str]) -> dict[str, str]:
     """Of the values for a whole suite, those that this flow takes."""
-    return {name: value for name, value in values.items() if name in flow.params}
+    return {name: value for name, value in values.items() if name in flow.params or flow.is_maestro}
 
 
 def phone_flags(phone: str | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,11 @@ import pytest
 from phone_agent.adb.phone import Phone
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Status
-from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.fields import suggest
 from phone_agent.flows.format.flow import Flow, load_flow
+from phone_agent.flows.maestro.workspace import Workspace
 from phone_agent.flows.runner.runner import prepare
+from phone_agent.flows.testing.finding import maestro_tags, tests_in, workspace_at
 from phone_agent.flows.testing.items import own_params, phone_flags
 from phone_agent.guards.secrets import Secrets
 
@@ -27,35 +29,61 @@ _WORST_FIRST = (
 )
 
 
+@dataclass
+class Suite:
+    """The files to run, in order."""
+
+    files: list[Path]
+    sequence: list[Path] = field(default_factory=list)
+    """Those that must run one after the other."""
+    stops_at_failure: bool = False
+    output: Path | None = None
+
+
 def choose(
     paths: Sequence[Path], params: Mapping[str, str], tags: Collection[str], skip: Collection[str]
-) -> list[Path]:
-    """The files to run. Every flow is checked, and all the faults are told at once."""
-    files = list({file.resolve(): file for path in paths for file in _files(path)}.values())
-    flows, faults = list[Flow](), list[str]()
+) -> Suite:
+    """Every flow is checked, and all the faults are told at once."""
+    spaces = {path: workspace_at(path) for path in paths}
+    found = {
+        file.resolve(): (file, path) for path in paths for file in tests_in(path, spaces[path])
+    }
+    flows, wanted, faults = list[Flow](), dict[Path, Flow | None](), list[str]()
     secrets = Secrets(load_settings())
-    for file in files:
+    for file, path in found.values():
+        space = spaces[path] or Workspace()
+        chosen = partial(_tagged, tags=[*tags, *space.tags], skip=[*skip, *space.skip])
         try:
-            if file.suffix != ".py":
+            if file.suffix == ".py":
+                wanted[file] = None
+            elif (labels := maestro_tags(file)) is None or chosen(labels):
                 flows.append(flow := load_flow(file))
-                if _tagged(flow, tags, skip):
+                if chosen(flow.tags):
                     prepare(flow, own_params(flow, params), secrets)
+                    wanted[file] = flow
         except BadInput as fault:
             faults.append(secrets.scrub(str(fault)))
     if faults:
         raise BadInput("\n".join(dict.fromkeys(faults)))
     known = sorted({name for flow in flows for name in flow.params})
-    for name in params.keys() - known:
-        raise BadInput(f"No flow has the parameter `{name}`. {suggest(name, known)}")
-    left_out = {flow.path for flow in flows if not _tagged(flow, tags, skip)}
-    if len(left_out) == len(files):
-        known = sorted({tag for flow in flows for tag in flow.tags})
+    if not any(flow.is_maestro for flow in flows):  # whose -e need not be used
+        for name in params.keys() - known:
+            raise BadInput(f"No flow has the parameter `{name}`. {suggest(name, known)}")
+    if not wanted:
+        theirs = (tag for file, _ in found.values() for tag in maestro_tags(file) or ())
+        known = sorted({*(tag for flow in flows for tag in flow.tags), *theirs})
         raise BadInput(f"No flow has the tags asked for. Their tags: {', '.join(known) or 'none'}.")
-    return [file for file in files if file not in left_out]
+    space = next(filter(None, spaces.values()), Workspace())
+    titles = {flow.title_with(params): file for file, flow in wanted.items() if flow}
+    first = [titles[name] for name in dict.fromkeys(space.order) if name in titles]
+    if lost := [name for name in space.order[: len(first)] if name not in titles]:
+        raise BadInput(f"`flowsOrder` has `{lost[0]}` before other flows, but it is not to be run.")
+    files = [*first, *(file for file in wanted if file not in first)]
+    return Suite(files, first, space.stops_at_failure, Path(space.output) if space.output else None)
 
 
 def run_suite(
-    files: Sequence[Path],
+    suite: Suite,
     phones: Sequence[str],
     options: Sequence[str],
     *,
@@ -63,6 +91,9 @@ def run_suite(
     reports: Path | None,
 ) -> int:
     """Gives the exit code. `options` are pytest's; settings come from the environment."""
+    files, reports = suite.files, reports or suite.output
+    if suite.sequence and len(set(phones)) > 1:
+        raise BadInput("The workspace's `flowsOrder` cannot be kept on several phones. Name one.")
     for phone in phones or [""]:
         Phone.find(load_settings(**phone_flags(phone)))
     tests = [str(file.absolute()) for file in files if file.suffix == ".py"]
@@ -86,7 +117,7 @@ def run_suite(
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         arguments += ["-p", "phone_agent.flows.plugin", "-p", "xdist.plugin", "--assert=plain"]
         arguments += ["--noconftest", "-c", os.devnull, "--rootdir=.", "--ignore-glob=*"]
-    results = _Results()
+    results = _Results({file.absolute() for file in suite.sequence if suite.stops_at_failure})
     code = pytest.main([*arguments, *tests], plugins=[results])
     if code == pytest.ExitCode.INTERRUPTED and not results.unreadable:
         return Status.INTERRUPTED.exit_code
@@ -100,12 +131,18 @@ def run_suite(
 class _Results:
     """A pytest plugin that learns why tests failed, from whichever worker ran them."""
 
+    sequence: set[Path]
+    """The flows that are skipped once one of them has failed."""
     failed: set[str] = field(default_factory=set)
     statuses: dict[str, Status] = field(default_factory=dict)
     unreadable: bool = False
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self.unreadable |= report.failed
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self.failed and item.path in self.sequence:
+            pytest.skip("An earlier flow of `flowsOrder` failed.")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
@@ -124,22 +161,7 @@ def _writable(file: Path) -> Path:
     return file
 
 
-def _files(path: Path) -> list[Path]:
-    if not os.path.exists(path):  # noqa: PTH110  Path's raises on a long name
-        raise BadInput(f"There is no file or folder {path}.")
-    if not path.is_dir():
-        return [path]
-    found = []
-    for folder, folders, names in os.walk(path):
-        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-        shown = (name for name in names if name[0] != ".")
-        found += [Path(folder, name) for name in shown if is_flow_file(name)]
-    if not found:
-        raise BadInput(f"{path} holds no *.flow.yaml file.")
-    return sorted(found)
-
-
-def _tagged(flow: Flow, tags: Collection[str], skip: Collection[str]) -> bool:
-    own = {tag.casefold() for tag in flow.tags}
+def _tagged(labels: Collection[str], tags: Collection[str], skip: Collection[str]) -> bool:
+    own = {tag.casefold() for tag in labels}
     wanted = not tags or any(tag.casefold() in own for tag in tags)
     return wanted and not any(tag.casefold() in own for tag in skip)

@@ -11,12 +11,10 @@ from PIL.Image import Image
 
 from phone_agent.actions import (
     Action,
-    ClearState,
-    Install,
+    Drastic,
     Note,
     PhoneAction,
     Point,
-    SetPermissions,
     Swipe,
     Type,
     Wait,
@@ -88,7 +86,7 @@ class ConsentGate(Guard):
         if is_input(action):
             self._check_input(seen, action)
         elif not isinstance(action, Wait):
-            drastic = isinstance(action, ClearState | Install | SetPermissions)
+            drastic = isinstance(action, Drastic)
             if settings.confirm == "all" or (drastic and not settings.flow_grants):
                 self._confirm(seen, Assessment(action))
 

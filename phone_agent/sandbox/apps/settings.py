@@ -34,7 +34,8 @@ class SettingsApp(App):
     was_reset = False
 
     def is_on(self, key: str) -> bool:
-        return self.phone.settings.get(key, "0") != "0"
+        value = self.phone.settings.get(key, "0")
+        return value == "2" if key == "secure/ui_night_mode" else value != "0"
 
     def toggle(self, key: str) -> None:
         on = "2" if key == "secure/ui_night_mode" else "1"

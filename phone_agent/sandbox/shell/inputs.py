@@ -10,7 +10,7 @@ from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 KEYS = {3: "HOME", 4: "BACK", 26: "POWER", 29: "A", 62: "SPACE", 66: "ENTER", 67: "DEL"}
 KEYS |= {111: "ESCAPE", 112: "FORWARD_DEL", 113: "CTRL_LEFT", 122: "MOVE_HOME", 123: "MOVE_END"}
-KEYS |= {223: "SLEEP", 224: "WAKEUP", 279: "PASTE"}
+KEYS |= {61: "TAB", 223: "SLEEP", 224: "WAKEUP", 279: "PASTE"}
 REFUSAL = (
     "java.lang.SecurityException: Injecting input events requires the caller (or the source of the "
     "instrumentation, if any) to have the INJECT_EVENTS permission."
@@ -36,6 +36,11 @@ def press(phone: SimPhone, code: str) -> None:
         app.keyboard = False
     elif key == "BACK":
         app.back()
+    elif key == "TAB":
+        entries = [view.entry for view in phone.page().views if view.entry]
+        later = [i + 1 for i, entry in enumerate(entries) if entry is app.focus]
+        if entries and not app.dialog:
+            app.focus_on(entries[next(iter(later), 0) % len(entries)])
     elif key == "PASTE":
         phone.paste(phone.clipboard if phone.profile.clipboard else "")
     elif key in ("ENTER", "SPACE", "A"):

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import replace
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from phone_agent.sandbox.apps.base import REQUESTED, App
 from phone_agent.sandbox.apps.shop import Shop
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell import inputs
+from phone_agent.sandbox.shell import inputs, system
 from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 WITHOUT_ICON = ("android", "com.android.systemui", "com.android.shell", "com.android.launcher3")
@@ -79,6 +79,13 @@ def am(call: Call) -> None:
             _start(call)
         case ["force-stop", *_, package]:
             _stop(call.phone, package)
+        case ["kill", *_, package]:  # only in the background, and the app's pages are kept
+            if (app := call.phone.apps.get(package)) and app is not call.phone.front:
+                app.running = False
+        case ["broadcast", *_] if call.option("-a").endswith("MEDIA_SCANNER_SCAN_FILE"):
+            if (path := unquote(urlsplit(call.option("-d")).path)) in call.phone.files:
+                call.phone.gallery.append(path)
+            call.print("Broadcast completed: result=0")
         case ["broadcast", *_]:
             inputs.broadcast(call)
         case ["get-current-user"]:
@@ -171,6 +178,7 @@ def monkey(call: Call) -> None:
 
 def cmd(call: Call) -> None:
     services = {"package": pm, "activity": am, "input": inputs.input_, "input_method": inputs.ime}
+    services |= {"uimode": system.uimode, "connectivity": system.connectivity}
     if call.args[0] not in services:
         raise CommandFailed(f"cmd: Can't find service: {call.args[0]}", 20)
     services[call.args[0]](replace(call, args=call.args[1:]))

@@ -82,7 +82,7 @@ def _attributes(phone: SimPhone, view: View, index: int) -> dict[str, str]:
         "scrollable": view.id == "list",
         "long-clickable": view.on_hold,
         "password": entry and entry.password,
-        "selected": False,
+        "selected": view.id == f"tab_{phone.front.page}",
     }
     return {
         "index": str(index),

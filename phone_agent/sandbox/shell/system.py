@@ -1,9 +1,9 @@
-"""`settings`, `getprop`, `svc`, `date` and `ip`."""
+"""`settings`, `getprop`, `svc`, `date`, `ip`, the log and the phone's modes."""
 
 import time
 
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell.call import Call, Program
+from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
 
 
 def settings(call: Call) -> None:
@@ -15,6 +15,8 @@ def settings(call: Call) -> None:
         case ["put", space, name, value]:
             call.phone.awake = call.phone.awake  # a longer timeout does not wake a sleeping phone
             values[f"{space}/{name}"] = value
+            if name == "user_rotation" and values["system/accelerometer_rotation"] == "0":
+                call.phone.change(landscape=value in ("1", "3"))
         case ["delete", space, name]:
             call.print(f"Deleted {int(values.pop(f'{space}/{name}', None) is not None)} rows")
         case ["list", space]:
@@ -64,6 +66,39 @@ def svc(call: Call) -> None:
             raise ValueError(other)
 
 
+def uimode(call: Call) -> None:
+    values, modes = call.phone.settings, {"auto": "0", "no": "1", "yes": "2"}
+    if call.args[1:]:
+        values["secure/ui_night_mode"] = modes[call.args[1]]
+    call.print(f"Night mode: {'yes' if values['secure/ui_night_mode'] == '2' else 'no'}")
+
+
+def connectivity(call: Call) -> None:
+    values, key = call.phone.settings, "global/airplane_mode_on"
+    match call.args:
+        case ["airplane-mode"]:
+            call.print("enabled" if values.get(key) == "1" else "disabled")
+        case ["airplane-mode", "enable" | "disable" as verb]:
+            values[key] = str(int(verb == "enable"))
+        case other:
+            raise ValueError(other)
+
+
+def logcat(call: Call) -> None:
+    """Dumps a buffer. `-T` takes seconds since 1970, and `-v epoch` is the only format."""
+    since, buffers = float(call.option("-T", "0")), call.option("-b", "main,system,crash")
+    for entry in call.phone.log:
+        if entry.at >= since and entry.buffer in buffers.split(","):
+            head = f"{entry.at:19.3f} {entry.pid:5} {entry.pid:5} {entry.level} {entry.tag:8}"
+            call.print(*(f"{head}: {line}" for line in entry.text.splitlines()))
+
+
+def pidof(call: Call) -> None:
+    if not (app := call.phone.apps.get(call.words[0])) or not app.running:
+        raise CommandFailed
+    call.print(str(call.phone.pid_of(app)))
+
+
 def date(call: Call) -> None:
     now, form = call.phone.now(), "".join(call.words) or "+%a %b %d %H:%M:%S UTC %Y"
     call.print(now.strftime(form[1:].replace("%z", "+0000").replace("%s", str(int(time.time())))))
@@ -78,4 +113,6 @@ def ip(call: Call) -> None:
         call.print(f"    inet {address}/24 brd 192.0.2.255 scope global wlan0")
 
 
-PROGRAMS: dict[str, Program] = {f.__name__: f for f in (settings, getprop, svc, date, ip)}
+PROGRAMS: dict[str, Program] = {
+    f.__name__: f for f in (settings, getprop, svc, date, ip, logcat, pidof)
+}

@@ -1,0 +1,21 @@
+appId: com.android.settings
+name: Settings
+---
+- launchApp
+- setPermissions: {appId: com.sankuai.meituan, permissions: {all: deny}}
+- addMedia: [../parts/dot.png]
+- tapOn: Network & internet
+- setAirplaneMode: enabled
+- assertVisible: {id: switch_widget, index: -1, checked: true}
+- toggleAirplaneMode
+- extendedWaitUntil: {notVisible: {id: switch_widget, checked: true, below: Wi-Fi}, timeout: 2000}
+- takeScreenshot: {path: screenshots/network, cropOn: {id: list}}
+- back
+- setDarkMode: enabled
+- assertDarkMode
+- toggleDarkMode
+- assertLightMode
+- setOrientation: LANDSCAPE_LEFT
+- setOrientation: PORTRAIT
+- tapOn: Network.*
+- assertScreenshot: {path: screenshots/network, cropOn: {id: list}, thresholdPercentage: 99.9}

@@ -1,0 +1,28 @@
+appId: com.sankuai.meituan
+name: Typing
+---
+- clearState
+- openLink: meituan://login
+- tapOn: Username
+- inputText: ali
+- inputText: ceXX
+- eraseText: 1
+- pressKey: Backspace
+- assertVisible: {text: alice, focused: true, enabled: true}
+- copyTextFrom: alice
+- pasteText
+- setClipboard: "-"
+- pasteText
+- inputRandomNumber: {length: 3}
+- inputRandomText: {length: 2}
+- assertVisible: 'alicealice-\d{3}[a-z]{2}'
+- eraseText
+- inputRandomEmail
+- inputRandomPersonName
+- inputRandomCityName
+- inputRandomCountryName
+- inputRandomColorName
+- assertVisible: '\w+@example\.com\w+ \w+'
+- pressKey: Tab
+- assertVisible: {id: password, focused: true}
+- hideKeyboard

@@ -1,0 +1,1 @@
+"""Reads files in Maestro's form as plain data in ours. The one runner does the rest."""
