@@ -118,7 +118,8 @@ class Agent:
         heal: bool,
         resumed: StoredRun | None = None,
     ) -> Outcome:
-        from phone_agent.flows.format.flow import Flow, load_flow
+        from phone_agent.flows.format.flow import Flow
+        from phone_agent.flows.format.loading import load_flow
         from phone_agent.flows.runner.runner import flow_spec, run_flow
 
         flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())

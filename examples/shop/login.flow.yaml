@@ -1,3 +1,4 @@
+# PHONE_AGENT_SECRET_PASSWORD=tulip-42-Rain phone-agent test examples/shop --sandbox --lang en
 app: com.sankuai.meituan
 tags: [smoke]
 params:

@@ -83,7 +83,7 @@ class Keyboard:
         raise PhoneUnavailable(f"The text could not be typed: {trouble}. {fix}")
 
     def append(self, text: str, secret: bool = False) -> None:
-        """Add text at the cursor. Only one way is tried, as a second could add it again."""
+        """Add text at the cursor. It is sent once, and then only mended by replacing it."""
         if len(text) > LONGEST_TEXT:
             raise ActionFailed(render("phone#too_long", self._settings.lang, limit=LONGEST_TEXT))
         before, trouble = self._cursor_in_field(), "the keyboard changed it"
@@ -94,6 +94,9 @@ class Keyboard:
             # A field may format or cut a text, but only a keyboard makes Chinese of its letters.
             field = _focused(self._screens.tree())
             if not field or field.password or _kept(text, field.text):
+                return
+            if before is not None and dumps.cursor(self._state()) in (None, len(field.text)):
+                self.type(field.text[:before] + text, secret)  # nothing stood after the cursor
                 return
         except HelperFailed as failure:
             trouble = str(failure)

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, setup
+from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
 from phone_agent.cli.signals import interrupt_on_termination
@@ -29,7 +30,7 @@ for command in (
     *(run.run, demo.demo),
     *(setup.doctor, setup.devices, setup.connect, setup.pair, setup.apps),
     *(runs.runs, runs.resume, runs.report),
-    *(flows.replay, flows.test, flows.check, memory.dream, mcp),
+    *(flows.replay, flows.test, flows.check, inspect, memory.dream, mcp),
 ):
     app.command()(with_flags(command))
 app.command("eval")(with_flags(evaluate.evaluate))

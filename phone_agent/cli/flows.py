@@ -35,7 +35,8 @@ def replay(
     flags: Annotated[Flags, "device_id quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
-    from phone_agent.flows.format.flow import load_flow, parse_assignments
+    from phone_agent.flows.format.flow import parse_assignments
+    from phone_agent.flows.format.loading import load_flow
     from phone_agent.terminal.agent import make_agent
 
     settings = flags.settings()

@@ -81,6 +81,13 @@ def pytest_runtest_makereport(
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    facts = dict(getattr(report, "user_properties", ()))
+    is_flaky = report.when == "call" and report.passed and "flaky" in facts and "run" in facts
+    return ("passed", "R", "FLAKY") if is_flaky else None
+
+
 @pytest.fixture
 def phone(request: pytest.FixtureRequest) -> Iterator["PhoneFixture"]:
     """An Android phone with a flow's verbs: `phone.tap("OK")`, `phone.see("Saved")`."""

@@ -22,7 +22,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Stop
 from phone_agent.core.outcome import Outcome
 from phone_agent.flows import is_flow_file
-from phone_agent.flows.format.flow import load_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.format.steps import Target
 from phone_agent.mcp.background import BackgroundTasks
 from phone_agent.mcp.bridge import Bridge, Call, Job, Reply

@@ -45,6 +45,10 @@ class ScreenView:
                 self._tree = self._read_tree()
         return self._tree
 
+    @property
+    def tree_if_read(self) -> Sequence[Element]:
+        return self._tree or ()
+
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.image)

@@ -6,7 +6,8 @@ from pathlib import Path
 from phone_agent.core.errors import BadInput, Failed, LimitReached, Status
 from phone_agent.engine.session import Session
 from phone_agent.flows import is_flow_file
-from phone_agent.flows.format.flow import Flow, load_flow
+from phone_agent.flows.format.flow import Flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.runner.runner import run_flow
 from phone_agent.planning.state import Attempt, Plan
 from phone_agent.planning.tools.files import named_folders

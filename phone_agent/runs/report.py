@@ -1,20 +1,37 @@
 """Writes a stored run as one HTML file that needs no network."""
 
 import base64
+import io
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from PIL import Image, ImageOps
 
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
-from phone_agent.records import Called, Decided, Ended, Intent, Looked, Record, Result, Started
+from phone_agent.records import (
+    Called,
+    Decided,
+    Ended,
+    FlowStep,
+    Intent,
+    Looked,
+    Record,
+    Result,
+    Started,
+)
 from phone_agent.records.tally import Tally
+from phone_agent.runs.evidence import Evidence
 from phone_agent.runs.journal import open_private
 from phone_agent.runs.store import StoredRun
+
+ANIMATED_FRAMES = 100  # the last of a run
+ANIMATION_SIZE = 520, 520
 
 
 @dataclass
@@ -30,23 +47,28 @@ class ReportPage:
     events: list[Record] = field(default_factory=list)
 
     @property
+    def failed(self) -> str:
+        """The step of a flow that failed on this frame, as its file has it."""
+        steps = (event for event in self.events if isinstance(event, FlowStep))
+        return next((step.label for step in steps if step.state == "failed"), "")
+
+    @property
     def usage(self) -> Usage:
         return sum((call.usage for call in self.calls), Usage())
 
 
 def write_report(folder: Path, out: Path | None = None) -> Path:
     run, out = StoredRun(folder), out or folder / "report.html"
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    html = templates.get_template("report.html").render(
+    pages, stopped = _pages(run), run.state != "done"
+    failing = [index for index, page in enumerate(pages) if page.failed] or [len(pages)]
+    is_test = run.started.mode in ("flow", "client")
+    html = template("report.html").render(
         run=run,
         records=run.records,
-        pages=_pages(run),
+        pages=pages,
+        first=failing[-1] if stopped else 0,
+        evidence=Evidence.of(run.folder) if stopped else Evidence(),
+        animation=_animation(pages) if stopped and is_test else "",
         expected=_expected(run),
         picture=partial(_picture, run.folder),
         tally=Tally(run.records),
@@ -60,12 +82,37 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     return out
 
 
+def template(name: str) -> Template:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return templates.get_template(name)
+
+
+def _animation(pages: list[ReportPage]) -> str:
+    """The stored frames, whose secrets are masked, as one looping picture."""
+    frames: list[Image.Image] = []
+    for page in pages[-ANIMATED_FRAMES:]:
+        with suppress(OSError), Image.open(io.BytesIO(base64.b64decode(page.picture))) as frame:
+            size = frames[0].size if frames else ImageOps.contain(frame, ANIMATION_SIZE).size
+            frames.append(ImageOps.pad(frame, size))
+    if not frames:
+        return ""
+    times, file = [700] * (len(frames) - 1) + [2500], io.BytesIO()
+    frames[0].save(file, "WEBP", save_all=True, append_images=frames[1:], duration=times, method=0)
+    return base64.b64encode(file.getvalue()).decode()
+
+
 def _pages(run: StoredRun) -> list[ReportPage]:
     pages: list[ReportPage] = []
     early: list[Record] = []
     for record in run.records:
         if isinstance(record, Looked):
-            if pages and not (pages[-1].decided or pages[-1].calls):
+            if pages and not (pages[-1].decided or pages[-1].calls or pages[-1].failed):
                 early = pages.pop().events  # a wait for a screen: only its end is shown
             pages.append(ReportPage(record, _picture(run.folder, record.frame), events=early))
             early = []

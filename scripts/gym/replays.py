@@ -14,7 +14,7 @@ from typing import Any
 from gym.action_lists import ActionList, Edit
 from gym.browser import Gym, Trial
 from gym.command import Attempt, attempt
-from phone_agent.flows.format.flow import load_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.perception import ocr
 from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of, text_of
 

@@ -8,14 +8,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from phone_agent.core.errors import BadInput
-from phone_agent.flows.format.flow import (
-    Flow,
-    fill,
-    filled,
-    load_flow,
-    parse_assignments,
-    save_flow,
-)
+from phone_agent.flows.format.flow import Flow, fill, filled, parse_assignments, save_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.format.schema import flow_schema
 from phone_agent.flows.format.steps import KINDS
 from tests.support import ROOT

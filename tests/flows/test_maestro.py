@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from phone_agent.core.errors import BadInput
-from phone_agent.flows.format.flow import load_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.testing.finding import check
 from phone_agent.flows.testing.suite import choose
 from tests.support import run_cli
@@ -125,6 +125,9 @@ def test_input_text_appends_any_text_and_launch_app_restarts(rig):
     rig.food.go("search", focus="search")
     assert run(rig, "- inputText: 100%s\n- inputText: 咖啡").ok
     assert rig.food.fields["search"].text == "100%s咖啡"
+    rig.phone.change(pinyin=True)
+    assert run(rig, "- inputText: tea").ok
+    assert rig.food.fields["search"].text == "100%s咖啡tea"
     assert run(rig, "- launchApp: {stopApp: false}").ok
     assert rig.food.page == "search"
     assert run(rig, "- launchApp").ok

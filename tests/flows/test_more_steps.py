@@ -6,7 +6,7 @@ import pytest
 
 from phone_agent import actions
 from phone_agent.core.errors import BadInput, Stop
-from phone_agent.flows.format.flow import load_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.replay.recording import _one_a_model_can_take
 from phone_agent.records import FlowStep
 

@@ -12,7 +12,7 @@ from phone_agent.agent import Agent
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import Status, Stop
 from phone_agent.core.person import Callbacks
-from phone_agent.flows.format.flow import load_flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.moves import Moves

@@ -7,7 +7,7 @@ from typing import Any
 from phone_agent.config.files import device_data
 from phone_agent.flows.maestro.values import (
     COPIED,
-    Unreadable,
+    NotRunnable,
     fixed,
     flag,
     keyed,
@@ -119,7 +119,7 @@ class Commands:
             index = self._whole(given, "index")
             target |= {"index": -index - 1, "from_end": True} if index < 0 else {"index": index}
         if not target:
-            raise Unreadable("give a `text`, an `id` or another selector to look for.")
+            raise NotRunnable("give a `text`, an `id` or another selector to look for.")
         return target
 
     def condition(self, value: object) -> Data | None:
@@ -129,7 +129,7 @@ class Commands:
         if platform in ("ios", "web"):
             return {"value": "false"}
         if platform != "android":
-            raise Unreadable("`platform` is Android, iOS or Web.")
+            raise NotRunnable("`platform` is Android, iOS or Web.")
         condition: Data = {"value": text(given["true"], "true")} if "true" in given else {}
         seen = {"visible": "see", "notVisible": "not_see"}
         condition |= {to: self.selector(given[key]) for key, to in seen.items() if key in given}
@@ -152,7 +152,7 @@ class Commands:
             return {"erase": 1}
         if key.lower() not in _KEYS:
             keys = ", ".join([*_KEYS, "backspace"])
-            raise Unreadable(f"`pressKey: {key}` is not supported. The keys are: {keys}.")
+            raise NotRunnable(f"`pressKey: {key}` is not supported. The keys are: {keys}.")
         return {"press": key}
 
     def swipe(self, value: object) -> Data:
@@ -184,7 +184,7 @@ class Commands:
             {to: self.selector(given[key]), **wait} for key, to in seen.items() if key in given
         ]
         if not steps:
-            raise Unreadable("`extendedWaitUntil` needs `visible` or `notVisible`.")
+            raise NotRunnable("`extendedWaitUntil` needs `visible` or `notVisible`.")
         return _together(steps)
 
     def wait_for_animation(self, value: object) -> Data:
@@ -193,7 +193,7 @@ class Commands:
     def launch_app(self, value: object) -> Data:
         given = keyed(value, "appId", "clearState", "stopApp", "permissions", "clearKeychain")
         if flag(given, "clearKeychain"):
-            raise Unreadable(refusal("clearKeychain", (), "option"))
+            raise NotRunnable(refusal("clearKeychain", (), "option"))
         app = _app(given)
         steps: list[Data] = [{"clear_state": app}] if flag(given, "clearState") else []
         steps += self._permissions(app, given.get("permissions", {"all": "allow"}))
@@ -207,7 +207,7 @@ class Commands:
     def open_link(self, value: object) -> Data:
         given = keyed(value, "link", "browser", "autoVerify")
         if asked := [key for key in ("browser", "autoVerify") if flag(given, key)]:
-            raise Unreadable(*(refusal(key, (), "option") for key in asked))
+            raise NotRunnable(*(refusal(key, (), "option") for key in asked))
         return {"open_link": text(given.get("link"), "link")}
 
     def set_orientation(self, value: object) -> Data:
@@ -257,7 +257,7 @@ class Commands:
 
     def _body(self, given: Data) -> Data:
         if ("file" in given) == ("commands" in given):
-            raise Unreadable("give either `commands` or a `file`.")
+            raise NotRunnable("give either `commands` or a `file`.")
         if "commands" in given:
             body: Data = {"steps": self.inner(given["commands"])}
         else:
@@ -271,7 +271,7 @@ class Commands:
         for name in sorted(asked, key=lambda name: name != "all"):
             state = fixed(asked[name], name, self.constants).lower()
             if state not in ("allow", "deny", "unset"):
-                raise Unreadable(f"`{name}: {state}` is not supported: use allow, deny or unset.")
+                raise NotRunnable(f"`{name}: {state}` is not supported: use allow, deny or unset.")
             step = {"app": app, name: state == "allow"}
             steps.append({"permissions": step, "optional": name != "all"})
         return steps
@@ -283,7 +283,7 @@ class Commands:
     def _switch(self, value: object) -> str:
         state = fixed(keyed(value, "value").get("value"), "value", self.constants).lower()
         if state not in ("enabled", "disabled"):
-            raise Unreadable("this needs `enabled` or `disabled`.")
+            raise NotRunnable("this needs `enabled` or `disabled`.")
         return "on" if state == "enabled" else "off"
 
     def _whole(self, given: Data, key: str, default: int = 0) -> int:

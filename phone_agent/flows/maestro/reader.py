@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from phone_agent.config.text import in_words
 from phone_agent.flows.maestro.commands import Commands, Data
-from phone_agent.flows.maestro.values import COPIED, Unreadable, flag, number, refusal, text
+from phone_agent.flows.maestro.values import COPIED, NotRunnable, flag, number, refusal, text
 
 __all__ = ["COPIED", "Constant", "default_of", "is_their_form", "origin", "title", "translate"]
 
@@ -115,7 +115,7 @@ class _FileReader:
 
     def _commands(self, commands: object, at: Place) -> list[Translated]:
         if not isinstance(commands, list):
-            raise Unreadable("commands are a list, with `- ` before each.")
+            raise NotRunnable("commands are a list, with `- ` before each.")
         steps = []
         for index, command in enumerate(commands):
             step = Translated(settle=None)  # stands in for one with a fault
@@ -128,16 +128,16 @@ class _FileReader:
     def _command(self, command: object, at: Place) -> Translated:
         command = {command: None} if isinstance(command, str) else command
         if not isinstance(command, dict) or not command:
-            raise Unreadable("a command is a name and its value, such as `tapOn: OK`.")
+            raise NotRunnable("a command is a name and its value, such as `tapOn: OK`.")
         (name, value), *others = command.items()
         if name in PLAIN_LANGUAGE:
             return Translated(_with_our_names(command))
         inside = (*at, name, "commands")
         table = Commands(self._fixed, lambda inner: self._commands(inner, inside)).table()
         if name not in table:
-            raise Unreadable(refusal(name, [*table, *PLAIN_LANGUAGE], "command"))
+            raise NotRunnable(refusal(name, [*table, *PLAIN_LANGUAGE], "command"))
         if others:
-            raise Unreadable(f"`{others[0][0]}` stands beside `{name}`. Indent it, or add `- `.")
+            raise NotRunnable(f"`{others[0][0]}` stands beside `{name}`. Indent it, or add `- `.")
         options = {}
         if isinstance(value, dict):
             options = {key: item for key, item in value.items() if key in ("label", "optional")}
@@ -155,7 +155,7 @@ class _FileReader:
     def _noting(self, place: Place) -> Iterator[None]:
         try:
             yield
-        except Unreadable as error:
+        except NotRunnable as error:
             for count, cause in enumerate(error.causes):
                 self.faults[(*place, *[""] * count)] = cause
 

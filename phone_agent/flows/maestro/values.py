@@ -14,7 +14,7 @@ _NAME = re.compile(r"[^\W\d]\w*")
 _KNOWN = {"maestro.copiedText": f"{{{{{COPIED}}}}}", "maestro.platform": "android", "": ""}
 
 
-class Unreadable(ValueError):
+class NotRunnable(ValueError):
     """A command that is wrong, or that we do not do. It may have several causes."""
 
     def __init__(self, *causes: str) -> None:
@@ -35,16 +35,16 @@ def keyed(value: object, short: str, *others: str) -> dict[str, Any]:
     given = value if isinstance(value, dict) else {} if value is None else {short: value}
     valid = [*filter(None, [short]), *others]
     if "" in given:
-        raise Unreadable("this takes a map of options, not a single value.")
+        raise NotRunnable("this takes a map of options, not a single value.")
     if unknown := [key for key in given if key not in valid]:
-        raise Unreadable(*(refusal(key, valid, "option") for key in unknown))
+        raise NotRunnable(*(refusal(key, valid, "option") for key in unknown))
     return {key: item for key, item in given.items() if item is not None}
 
 
 def text(value: object, key: str = "") -> str:
     """The text with `{{NAME}}` for each `${NAME}`. Any other script is refused."""
     if not isinstance(value, str):
-        raise Unreadable(f"`{key}` needs a text." if key else "a text is needed here.")
+        raise NotRunnable(f"`{key}` needs a text." if key else "a text is needed here.")
 
     def ours(found: re.Match[str]) -> str:
         script = found[2].strip()
@@ -55,7 +55,7 @@ def text(value: object, key: str = "") -> str:
         if _NAME.fullmatch(script):
             return f"{{{{{script}}}}}"
         if script not in _KNOWN:
-            raise Unreadable(
+            raise NotRunnable(
                 f"JavaScript is not supported, and `{found[0][:60]}` is more than a name."
             )
         return _KNOWN[script]
@@ -67,7 +67,7 @@ def fixed(value: object, key: str, constants: Mapping[str, str]) -> str:
     """A number or a choice, which is checked before the run and so must be known by then."""
     written = re.sub(r"\{\{(\w+)\}\}", lambda it: constants.get(it[1], it[0]), text(value, key))
     if "{{" in written:
-        raise Unreadable(
+        raise NotRunnable(
             f"a variable in `{key}` is not supported, unless this file's `env` has it."
         )
     return written.strip()
@@ -76,18 +76,18 @@ def fixed(value: object, key: str, constants: Mapping[str, str]) -> str:
 def number(value: object, key: str, constants: Mapping[str, str]) -> float:
     written = fixed(value, key, constants).replace("_", "")
     if not re.fullmatch(r"-?\d{1,9}(\.\d+)?", written):
-        raise Unreadable(f"`{key}` needs a number.")
+        raise NotRunnable(f"`{key}` needs a number.")
     return float(written)
 
 
 def flag(given: Mapping[str, Any], key: str, default: bool = False) -> bool:
     word = str(given.get(key, default)).lower()
     if word not in ("true", "false", "yes", "no", "on", "off"):
-        raise Unreadable(f"`{key}` needs true or false.")
+        raise NotRunnable(f"`{key}` needs true or false.")
     return word in ("true", "yes", "on")
 
 
 def texts_by_name(value: object, key: str) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise Unreadable(f"`{key}` needs a map of names and values.")
+        raise NotRunnable(f"`{key}` needs a map of names and values.")
     return {name: text(item, name) for name, item in value.items()}

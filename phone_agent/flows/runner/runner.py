@@ -25,6 +25,7 @@ from phone_agent.flows.format.flow import (
 from phone_agent.flows.format.steps import Step
 from phone_agent.flows.format.targets import Condition
 from phone_agent.flows.runner.dispatch import perform
+from phone_agent.flows.runner.failure import keep_evidence
 from phone_agent.flows.runner.resume import EarlierSteps, was_done
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.runner.step_executor import StepExecutor
@@ -120,7 +121,8 @@ class Runner:
     ) -> None:
         self.session, self.heal, self.resumable = session, heal, resumable
         self.message = ""
-        self._acted_at = time.monotonic()
+        self._acted_at = self._began = time.monotonic()
+        self._executor: StepExecutor | None = None
         self._earlier = EarlierSteps(earlier)
         self._mends: list[Callable[[], None]] = []
 
@@ -137,12 +139,22 @@ class Runner:
         except (Unavailable, Interrupted):
             raise
         except Stop as stop:
+            if not prefix:
+                self.keep_evidence(scope)
             if isinstance(stop, Failed) or not self.resumable:
                 for failure in self._tear_down(scope, prefix):
                     self.session.emit(Notice(text=f"The teardown failed too: {failure}"))
             raise
         if failures := self._tear_down(scope, prefix):
+            if not prefix:
+                self.keep_evidence(scope)
             raise failures[0]
+
+    def keep_evidence(self, scope: Scope | None) -> None:
+        """Keep the log of the flow's app and of each that it has shown, before any teardown."""
+        app = fill(scope.app, scope.values) if scope else ""
+        seen = self._executor.searched if self._executor else None
+        keep_evidence(self.session, app, time.monotonic() - self._began, seen)
 
     def step(self, scope: Scope, step: Step, number: str) -> dict[str, str]:
         """Run one step, and give what it read. A failure names the step's file and line."""
@@ -189,7 +201,7 @@ class Runner:
         scope = replace(scope, grants=[*scope.grants, *step.grant], timeout=timeout)
         patience = _patience(step, scope)
         executor = StepExecutor(self.session, label, scope.grants, patience, scope.flow.is_maestro)
-        cut_off = self._earlier.cut_off(label)
+        self._executor, cut_off = executor, self._earlier.cut_off(label)
         if step.when and not cut_off and not self._holds(executor, step.when, scope):
             emit(FlowStep(label=label, state="skipped", detail="Its `when` is not met."))
             return {}

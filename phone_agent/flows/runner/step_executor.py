@@ -62,6 +62,8 @@ class StepExecutor:
     ) -> None:
         self.session, self.timeout, self.as_maestro = session, timeout, as_maestro
         self.loop = session.loop(task, grants=grants)
+        self.searched: Observation | None = None
+        """The last screen on which a target was sought."""
 
     def holds(self, condition: Condition, wait: float = 0) -> bool:
         """Whether it holds now, or comes to within `wait` seconds."""
@@ -280,7 +282,7 @@ class StepExecutor:
 
     def _search(self, seen: Observation, target: Target) -> TargetSearch:
         """Only a target that names a secret is sought beneath the masks."""
-        written = target.model_dump(exclude_defaults=True)
+        self.searched, written = seen, target.model_dump(exclude_defaults=True)
         if (plain := self._with_secrets(written)) == written:
             return TargetSearch(seen.view, target, as_maestro=self.as_maestro)
         view, target = seen.unmasked_view, type(target).model_validate(plain)

@@ -8,10 +8,10 @@ from typing import TypedDict
 
 from phone_agent.core.errors import BadInput
 from phone_agent.flows import is_flow_file
-from phone_agent.flows.format.flow import faults_of, load_flow
+from phone_agent.flows.format.loading import faults_of, load_flow
 from phone_agent.flows.format.source import Source
 from phone_agent.flows.maestro.reader import is_their_form
-from phone_agent.flows.maestro.values import Unreadable
+from phone_agent.flows.maestro.values import NotRunnable
 from phone_agent.flows.maestro.workspace import CONFIG_NAMES, Workspace, has_their_header
 
 
@@ -55,7 +55,7 @@ def workspace_at(path: Path) -> Workspace | None:
     try:
         workspace = Workspace.of(source.data)
         workspace.takes(config)  # which tries each glob
-    except Unreadable as error:
+    except NotRunnable as error:
         raise BadInput("\n".join(f"{config}: {cause}" for cause in error.causes)) from None
     return workspace
 

@@ -14,7 +14,8 @@ from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format.base_step import BaseStep
 from phone_agent.flows.format.fields import explain
-from phone_agent.flows.format.flow import Flow, link
+from phone_agent.flows.format.flow import Flow
+from phone_agent.flows.format.loading import link
 from phone_agent.flows.runner.runner import Runner, prepare
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.testing.items import conclude, report_path, settings_of
@@ -132,6 +133,8 @@ class PhoneFixture:
     def __exit__(self, *_: object) -> None:
         if self._end is _PASSED:
             self._runner.keep_mends()
+        elif isinstance(self._end, Exception):
+            self._runner.keep_evidence(self._scope)
         conclude(self._item, self.session.close(self._end))
 
     def hear(self, report: pytest.TestReport, error: BaseException | None) -> None:

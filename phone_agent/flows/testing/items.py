@@ -8,10 +8,12 @@ import pytest
 
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.config.text import safe
-from phone_agent.core.errors import BadInput, Stop
+from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Outcome
-from phone_agent.flows.format.flow import Flow, load_flow, parse_assignments
+from phone_agent.flows.format.flow import Flow, parse_assignments
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.guards.secrets import Secrets
+from phone_agent.records import FlowStep
 
 # As marks, these tags would change how a flow is run or judged.
 _ACTIVE_MARKS = {
@@ -50,6 +52,16 @@ class FlowTest(pytest.Item):
                 self.add_marker(tag)
 
     def runtest(self) -> None:
+        """Only a failure is tried again: a refusal or a lost phone would end the same way."""
+        outcome, tries = self._run(), 1
+        while outcome.status is Status.FAILED and tries <= self.config.option.phone_retries:
+            _report(self, outcome)
+            outcome, tries = self._run(), tries + 1
+        message = conclude(self, outcome, retried=tries > 1)
+        if not outcome.ok:
+            pytest.fail(message, pytrace=False)
+
+    def _run(self) -> Outcome:
         from phone_agent.engine.session import run_session
         from phone_agent.flows.runner.runner import flow_spec, run_flow
 
@@ -57,14 +69,10 @@ class FlowTest(pytest.Item):
         try:
             spec = flow_spec(settings_of(self.config), flow, params, heal)
         except Stop as stop:
-            outcome = Outcome.of(stop)
-        else:
-            outcome = run_session(
-                spec, lambda session: run_flow(session, flow, params, heal=heal, resumable=False)
-            )
-        message = conclude(self, outcome)
-        if not outcome.ok:
-            pytest.fail(message, pytrace=False)
+            return Outcome.of(stop)
+        return run_session(
+            spec, lambda session: run_flow(session, flow, params, heal=heal, resumable=False)
+        )
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -102,19 +110,37 @@ def report_path(config: pytest.Config, run: Path) -> Path:
     return folder / f"{run.name}.html"
 
 
-def conclude(item: pytest.Item, outcome: Outcome) -> str:
+def conclude(item: pytest.Item, outcome: Outcome, *, retried: bool = False) -> str:
     """Note the outcome for JUnit and the exit code, report a failure, and give its message."""
-    from phone_agent.runs.report import write_report
-
     message = printable(outcome.message)
     item.user_properties.append(("status", outcome.status.value))
     if outcome.run:
         settings = settings_of(item.config)
         facts = {"phone": settings.device_id, "run": outcome.run, "calls": outcome.usage.calls}
         item.user_properties += [fact for fact in facts.items() if fact[1] is not None]
-        if not outcome.ok:
-            folder = settings.home / "runs" / outcome.run
-            report = write_report(folder, report_path(item.config, folder))
-            item.user_properties.append(("report", str(report)))
-            message += f"\n{printable(outcome.account())}\nReport: {report}"
+        stumbled = outcome.ok and _had_a_retry(settings.home / "runs" / outcome.run)
+        if stumbled or (outcome.ok and retried):
+            item.user_properties.append(("flaky", "true"))
+        if stumbled or not outcome.ok:
+            message += _report(item, outcome)
     return message
+
+
+def _report(item: pytest.Item, outcome: Outcome) -> str:
+    from phone_agent.runs.evidence import Evidence
+    from phone_agent.runs.report import write_report
+
+    if not outcome.run:
+        return ""
+    folder = settings_of(item.config).home / "runs" / outcome.run
+    report = write_report(folder, report_path(item.config, folder))
+    item.user_properties.append(("report", str(report)))
+    crash = "\nAn app crashed or did not respond." if Evidence.of(folder).mishaps else ""
+    return f"{crash}\nReport: {report}"
+
+
+def _had_a_retry(run: Path) -> bool:
+    from phone_agent.flows.runner.runner import FLAKY
+    from phone_agent.runs.store import StoredRun
+
+    return any(isinstance(it, FlowStep) and it.detail == FLAKY for it in StoredRun(run).records)

@@ -12,10 +12,12 @@ from phone_agent.adb.phone import Phone
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Status
 from phone_agent.flows.format.fields import suggest
-from phone_agent.flows.format.flow import Flow, load_flow
+from phone_agent.flows.format.flow import Flow
+from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.maestro.workspace import Workspace
 from phone_agent.flows.runner.runner import prepare
 from phone_agent.flows.testing.finding import maestro_tags, tests_in, workspace_at
+from phone_agent.flows.testing.index import SuiteIndex
 from phone_agent.flows.testing.items import own_params, phone_flags
 from phone_agent.guards.secrets import Secrets
 
@@ -118,7 +120,8 @@ def run_suite(
         arguments += ["-p", "phone_agent.flows.plugin", "-p", "xdist.plugin", "--assert=plain"]
         arguments += ["--noconftest", "-c", os.devnull, "--rootdir=.", "--ignore-glob=*"]
     results = _Results({file.absolute() for file in suite.sequence if suite.stops_at_failure})
-    code = pytest.main([*arguments, *tests], plugins=[results])
+    index = SuiteIndex((reports or load_settings().home).absolute() / "index.html")
+    code = pytest.main([*arguments, *tests], plugins=[results, index])
     if code == pytest.ExitCode.INTERRUPTED and not results.unreadable:
         return Status.INTERRUPTED.exit_code
     if code == pytest.ExitCode.TESTS_FAILED:
