@@ -2,13 +2,13 @@
 
 import pytest
 
-from phone_agent.actions import Swipe, Tap
+from phone_agent.actions import Press, Swipe, Tap, Type
 from phone_agent.core.screen import Element, Screen
 from phone_agent.flows.replay import state_checks
 from phone_agent.flows.replay.page_match import difference
 from phone_agent.flows.replay.player import Lost, Player
 from phone_agent.flows.replay.recording import Move, Recording
-from phone_agent.flows.replay.route import up_to_its_choice
+from phone_agent.flows.replay.route import Route, up_to_its_choice
 from phone_agent.flows.replay.target import RecordedTarget
 from phone_agent.perception.observation import Observation
 from tests.replay.drawing import BOOKS, Page, shelf
@@ -147,6 +147,31 @@ def test_a_label_that_ocr_reads_otherwise_is_found_by_its_pixels_alone():
     target = RecordedTarget(page("Find a payee", "Find a payee"), (60, 140))
     assert target.find(page("Find a payee", "Fmd apay"))
     assert not target.find(page("Find a player", "Fmd apay"))
+
+
+def test_a_reply_in_a_chat_is_no_effect_of_the_message():
+    def chat(*texts):
+        page = Page("Lina")
+        for index, (x, text) in enumerate(texts):
+            page.text(x, 140 + 60 * index, text)
+        return page.scene()
+
+    sent, draft = (230, "See you at noon"), Page("Lina").text(40, 700, "See you at noon").scene()
+    moves = [
+        Move(scene=chat(), action=Type(text="See you at noon")),
+        Move(scene=draft, action=Press(key="enter")),
+    ]
+    stored = Recording(
+        version=1, task="Tell Lina", moves=moves, last=chat(sent, (60, "Fine by me"))
+    )
+
+    def differs(actual):
+        return any(Route(stored, {}).differences(2, actual, scrolled=False))
+
+    assert not differs(chat(sent))
+    assert not differs(chat(sent, (60, "Running late")))
+    assert differs(chat((60, "Fine by me")))
+    assert differs(chat(sent, (60, "Message not sent")))
 
 
 def test_a_floating_button_belongs_to_no_row():

@@ -7,6 +7,7 @@ or a new error message makes it another page, and so does another language or th
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
 
@@ -53,7 +54,7 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
         yield "it looks different"
     gone, new = missing_lines(expected, actual), missing_lines(actual, expected)
     for line in new:
-        if _TROUBLE.search(wording.normalise(line.text)) and not actual.is_in_long_list(line):
+        if _is_trouble(line) and not actual.is_in_long_list(line):
             yield f"it says {line.text!r}"
     if expected.dialog and actual.dialog:  # every word of a question counts, and none behind it
         yield from (_missing(line) for line in gone if line in expected.dialog)
@@ -77,6 +78,23 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
     yield from (_missing(line) for line in gone_frame if is_heading(line, expected))
     if popup := _popup(new, actual, expected):
         yield f"{popup.text!r} covers the page"
+
+
+def without_replies(scene: Scene, sent: str) -> Scene:
+    """A chat without what the other side has written since the message that was sent.
+
+    One's own messages stand on the right, and the replies below them on the left.
+    """
+    own = [line for line in scene.worded if line.words == wording.words(sent)]
+    if not own or own[-1].box.centre[0] < 0.55 * scene.width:
+        return scene
+    below = (line for line in scene.worded if line.y > own[-1].y and not _is_trouble(line))
+    replies = {line for line in below if line.box.left < 0.25 * scene.width}
+    return replace(scene, lines=tuple(line for line in scene.lines if line not in replies))
+
+
+def _is_trouble(line: Line) -> bool:
+    return bool(_TROUBLE.search(wording.normalise(line.text)))
 
 
 def _missing(line: Line) -> str:

@@ -8,7 +8,7 @@ from phone_agent.actions import Action, Drag, Launch, Swipe, Type
 from phone_agent.flows.format.flow import PLACEHOLDER, fill
 from phone_agent.flows.replay import intent, page_match, state_checks, values
 from phone_agent.flows.replay.image_match import look_alikes
-from phone_agent.flows.replay.page_match import is_same_page
+from phone_agent.flows.replay.page_match import is_same_page, without_replies
 from phone_agent.flows.replay.pruning import is_scroll, needs_no_screen, target_of
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.scene import Scene
@@ -138,6 +138,9 @@ class Route:
         is_last = index == len(self.moves)
         is_read = self.recording.last_is_read if is_last else bool(self.moves[index].reads)
         other_values = expected.lines != recorded.lines
+        typed = [move.action.text for move in self.moves[:index] if isinstance(move.action, Type)]
+        if typed:
+            expected, actual = (without_replies(one, typed[-1]) for one in (expected, actual))
         loose = other_values or is_read or scrolled
         task = "" if scrolled else self.task
         if why := page_match.difference(expected, actual, task, other_values=loose):
