@@ -83,9 +83,9 @@ def test_a_failure_is_in_junit_with_a_report_and_tags_choose():
     assert set(results) == {"good {{secret:WORD}}", "bad"}
     assert results["good {{secret:WORD}}"]["failure"] is None
     assert "bad.flow.yaml:2: see: Pizza" in results["bad"]["failure"]
-    assert [Path(results["bad"]["report"]).name] == [
+    assert {Path(results["bad"]["report"]).name, "index.html"} == {
         file.name for file in Path("out").glob("*.html")
-    ]
+    }
     assert "data:image" in Path(results["bad"]["report"]).read_text(encoding="utf-8")
 
 
@@ -189,6 +189,7 @@ def test_nothing_heavy(pytestconfig):
     assert pytestconfig.pluginmanager.hasplugin("phone_agent.flows.plugin")
     ours = {name for name in sys.modules if name.startswith("phone_agent.")}
     light = ("core", "core.lazy", "compat", "compat.names", "flows", "flows.plugin")
+    light += ("cli", "cli.pytest_sandbox")
     assert ours <= {f"phone_agent.{name}" for name in light}
     assert not {"pydantic", "PIL", "numpy", "ruamel.yaml", "openai"} & set(sys.modules)
 """

@@ -151,11 +151,25 @@ def test_a_script_that_ocr_cannot_read_is_absent_only_by_a_complete_tree(text):
         assert not search(lines, tree, text=text).lacks()
         assert "cannot be read from a picture" in search(lines, tree, text=text).why_not()
     assert search(lines, lines, text=text).lacks()
+    shown = [at(1, "Shop"), at(3, "Cart")]
+    assert not search(shown, [at(1, "zqxv"), at(3, "kkwy")], text=text).lacks()
     assert search(lines, [at(3, text)], text=text).shows()
 
 
 @pytest.mark.parametrize(
-    "text", [".*火锅.*", "Home | Shop", "[Ad]", "Größe", "ログイン", "Room 13"]
+    "text", [".*火锅.*", "Home | Shop", "[Ad]", "**** 12", "Größe", "ログイン", "Room 13"]
 )
 def test_what_is_absent_however_it_is_read_is_absent(text):
     assert search([at(1, "Home"), at(3, "Room 12")], text=text).lacks()
+
+
+def test_an_icon_that_is_read_as_a_letter_does_not_make_a_text_absent():
+    assert not search([at(1, "Q Search")], text="Search", exact=True).lacks()
+
+
+def test_a_pattern_is_for_one_whole_node_where_the_tree_has_it():
+    lines = [at(1, "Tea"), Element("900 sold this month", Box(100, 134, 500, 164))]
+    assert search(lines, pattern="Tea.*month").shows()
+    assert search(lines, lines, pattern="Tea.*month").lacks()
+    paragraph = Element("Tea 900 sold this month", Box(100, 100, 500, 164))
+    assert search(lines, [paragraph], pattern="Tea").lacks()

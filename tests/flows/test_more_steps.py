@@ -116,6 +116,21 @@ def test_the_new_actions_pass_the_guards(rig):
     assert not rig.phone.payments
 
 
+@pytest.mark.parametrize(
+    ("form", "step"),
+    [
+        ("enter", "append: '123456'"),
+        ("slide", "swipe: {from: {pattern: Slide.*}, direction: right, duration: 200ms}"),
+    ],
+)
+def test_appending_and_a_timed_swipe_ask_before_they_pay(rig, form, step):
+    rig.food.pay_form = form
+    rig.at_checkout()
+    outcome = rig.run(f"- {step}")
+    assert outcome.exit_code == 5, outcome.message
+    assert not rig.phone.payments
+
+
 def test_a_recording_cannot_hold_the_new_actions():
     swipe = actions.TimedSwipe(start=(0, 0), end=(9, 9), seconds=1)
     for action in (actions.Append(text="a"), swipe, actions.SetMode(mode="dark_mode", on=True)):

@@ -278,7 +278,9 @@ class TargetSearch:
         """Whether the tree has the line's words. Some apps scramble theirs."""
         read = wording.plain(line.text)
         return any(
-            read in (told := wording.plain(node.text)) or wording.likeness(read, told) > 0.5
+            read in (told := wording.plain(node.text))
+            or (len(told) > 1 and read.startswith(told))  # lines that only seem to be one text
+            or wording.likeness(read, told) > 0.5
             for node in self._nodes()
             if node.text and node.box.holds(line.box.centre)
         )
@@ -286,7 +288,10 @@ class TargetSearch:
     def _tree_is_complete(self) -> bool:
         """Whether the tree has words wherever the picture has a line. A web view's may not."""
         labelled = [node.box for node in self._nodes() if _label(node)]
-        layout = self.view.layout
+        layout, lines = self.view.layout, self.view.lines()
+        legible = all(ocr.can_read(_label(node)) for node in self._nodes())
+        if legible and 2 * sum(map(self._tree_text_at, lines)) < len(lines) - 1:
+            return False  # it does not say what the picture does, the clock aside
         return bool(labelled) and all(
             any(box.holds(line.centre) for box in labelled)
             for line in self.view.page.boxes()

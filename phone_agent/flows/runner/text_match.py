@@ -51,7 +51,7 @@ def may_say(text: str, *, whole: bool) -> Test:
 
     def bare(words: str) -> str:
         letters = unicodedata.normalize("NFKD", words)
-        return wording.normalise(re.sub("[\u0300-\u036f]", "", letters))
+        return wording.normalise(re.sub("[\u0300-\u036f]", "", letters), Ignore.ICON)
 
     def unmarked(words: str) -> str:
         return re.sub(r"(?<!\d)[-.,:!?'\"…。、·]|[-.,:!?'\"…。、·](?!\d)", " ", bare(words))
@@ -83,7 +83,7 @@ def misspells(text: str) -> Test:
 
 def as_pattern(text: str) -> Test:
     """A test for lines that the text would match if it was meant as a pattern or a wildcard."""
-    if _LIKE_A_PATTERN.search(text):
+    if _LIKE_A_PATTERN.search(text) and "**" not in text and text.strip("* "):  # not a mask
         for source in (text, re.escape(text).replace(r"\*", ".*")):
             with suppress(re.error):
                 pattern = re.compile(source, re.IGNORECASE | re.DOTALL)
