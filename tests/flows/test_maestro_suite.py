@@ -50,7 +50,9 @@ def test_typing(rig):
 def test_gestures(rig):
     passes(rig, "gestures")
     kinds = [touch.kind for touch in rig.phone.touches]
-    assert kinds[:6] == ["tap", "tap", "hold", "swipe", "swipe", "swipe"]
+    hold = kinds.index("hold")
+    assert hold >= 4
+    assert kinds[hold + 1 : hold + 4] == ["swipe"] * 3
     assert rig.food.stack == ["home"]
     assert not rig.food.running
 

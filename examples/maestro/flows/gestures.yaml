@@ -2,7 +2,8 @@ appId: com.sankuai.meituan
 name: Gestures
 ---
 - launchApp: {clearState: true}
-- doubleTapOn: {id: add, index: 0}
+- doubleTapOn: Fresh picks.*
+- tapOn: {id: add, index: 0, repeat: 2}
 - longPressOn: {id: add, index: 0}
 - assertVisible: {id: count, text: "3"}
 - openLink: meituan://search?q=e

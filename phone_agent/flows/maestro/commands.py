@@ -136,12 +136,9 @@ class Commands:
         return condition or None
 
     def tap_on(self, value: object) -> Data:
-        """Each tap waits for the screen, so only a double tap can be quick."""
-        target, given = self.selector(value, "repeat", "delay"), _map(value)
-        times = self._whole(given, "repeat", 1)
-        if times == 2 and self._whole(given, "delay", 100) <= 300:
-            return {"double_tap": target}
-        return {"tap": target, "times": times}
+        """The gate looks before each tap, so none follows within a `delay`."""
+        target = self.selector(value, "repeat", "delay")
+        return {"tap": target, "times": self._whole(_map(value), "repeat", 1)}
 
     def erase_text(self, value: object) -> Data:
         return {"erase": self._whole(keyed(value, "charactersToErase"), "charactersToErase", 50)}

@@ -24,6 +24,7 @@ from phone_agent.flows.runner import pictures
 from phone_agent.flows.runner.targets import TargetSearch, point_in
 from phone_agent.perception.frames import same
 from phone_agent.perception.observation import Observation
+from phone_agent.records import Notice
 
 LOOKS_A_SECOND = 10
 TRIES = 3
@@ -230,6 +231,8 @@ class StepExecutor:
             raise Refused(f"{refusal}{self._how_to_grant(seen, action)}") from None
         if step.ok is None and not self.loop.observe().screen.changed:
             raise Failed(step.feedback)
+        if step.ok and step.feedback:  # such as that half of a double tap was held back
+            self.session.emit(Notice(text=step.feedback))
         return step.feedback if step.ok is False else ""
 
     def _how_to_grant(self, seen: Observation, action: actions.PhoneAction) -> str:
