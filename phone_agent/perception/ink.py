@@ -57,14 +57,17 @@ def is_struck_out(layout: Layout, line: Element, start: int, end: int) -> bool:
 
 
 def has_raised_cents(layout: Layout, line: Box) -> bool:
-    """Whether it ends in small digits that hang from the top, which OCR joins to the others."""
+    """Whether two small digits hang from the top of a large one. OCR reads all as one number."""
     letters = marks(layout, line)
-    for whole, *cents in (letters[-3:], letters[-2:]) if len(letters) > 1 else ():  # two may touch
-        if all(
-            0.35 < cent.height / whole.height < 0.8 and abs(cent.top - whole.top) < whole.height / 5
-            for cent in cents
-        ):
-            return sum(cent.width for cent in cents) > cents[0].height
+    for index, whole in enumerate(letters):
+        cents = [
+            mark
+            for mark in letters[index + 1 : index + 3]
+            if 0.35 < mark.height / whole.height < 0.8
+            and abs(mark.top - whole.top) < whole.height / 8
+        ]
+        if cents and sum(cent.width for cent in cents) > cents[0].height:  # the two may touch
+            return True
     return False
 
 

@@ -35,6 +35,19 @@ def test_the_main_button_under_a_large_sum_asks_in_any_language(amount, label):
     assert assessment.risk and "250" in assessment.risk.reason
 
 
+def test_the_tree_does_not_vouch_for_a_button_under_a_large_sum():
+    tree = [Element("Cancel", Box(50, 875, 950, 937), clickable=True)]
+    assert paying_alice().box(MAIN, "blue", "결제하기").risk(60, 725, tree) == "pay"
+
+
+def test_an_outlined_button_under_a_large_sum_asks_and_a_digit_does_not():
+    sketch = paying_alice().box(
+        (20, 500, 380, 550), None, "Maksa", "black", outline="grey", width=2
+    )
+    sketch.box((20, 700, 200, 750), "#333", "0")
+    assert (sketch.risk(60, 525), sketch.risk(110, 725)) == ("pay", None)
+
+
 def test_a_tick_and_enter_under_a_large_sum_ask():
     sketch = paying_alice().tick(370, 70).box((320, 440, 376, 496), "blue").tick(348, 468, "white")
     assert (sketch.risk(370, 70), sketch.risk(348, 468)) == ("pay", "pay")
@@ -65,6 +78,11 @@ def test_send_money_asks_in_landscape():
     assert [sketch.risk(*at) for at in ((430, 342), (40, 342), (800, 200))] == ["transfer"] * 3
 
 
+def test_continue_asks_on_a_page_titled_send_money_in_landscape():
+    sketch = Sketch(size=(860, 400)).text(120, 50, "Send money").text(100, 180, "To Ann $40")
+    assert sketch.box((20, 320, 840, 364), "blue", "Continue").risk(100, 342) == "pay"
+
+
 def test_a_tall_key_asks_from_end_to_end():
     sketch = Sketch().box((300, 600, 400, 795), "blue", "转账")
     assert [sketch.risk(350, y) for y in (610, 700, 785)] == ["transfer"] * 3
@@ -76,7 +94,7 @@ def test_a_trial_starts_whatever_its_button_says():
     assert sketch.text(200, 700, "Then $9.99 per month").risk(200, 625) == "subscribe"
 
 
-@pytest.mark.parametrize("label", ["결제하기", "Оплатить"])
+@pytest.mark.parametrize("label", ["결제하기", "Оплатить 500"])
 def test_a_main_button_that_cannot_be_read_asks_unless_the_tree_vouches_for_it(label):
     sketch, box = Sketch().box(MAIN, "blue", label), Box(50, 875, 950, 937)
     assert sketch.risk(60, 725) == "unread"
@@ -87,6 +105,7 @@ def test_a_main_button_that_cannot_be_read_asks_unless_the_tree_vouches_for_it(l
 def test_an_answer_that_cannot_be_read_asks_and_a_row_is_only_doubtful():
     sketch = Sketch("#777").box((40, 300, 360, 470), "white").text(200, 350, "사진을 삭제할까요")
     assert sketch.text(310, 440, "삭제").risk(310, 440) == "unread"
+    assert Sketch().box((290, 400, 380, 440), "red", "삭제").risk(335, 420) == "unread"
     row = Sketch().text(100, 300, "알림 설정").tap(100, 300)
     assert row.doubtful and not row.risk
 

@@ -8,10 +8,11 @@ RISKY = {
     "|充值|同意协议并支付|Fund wallet|Schedule payment|立即支付 剩余14:59|找朋友付",
     "order": "Place your order|Place 0rder|Buy now|Buy with 1-Click|Proceed to checkout|Book now"
     "|Complete purchase|Check out (3)|提交订单|去结算(4)|立即購買|送出訂單|马上抢"
-    "|立即呼叫|免拼购买",
+    "|立即呼叫|马上买|Book with Expedia|免拼购买",
     "transfer": "Transfer|Send money|Send $20|Withdraw|Cash out|确认转账|轉帳|提现"
     "|塞钱进红包|确认收货",
-    "subscribe": "Subscribe|Start my free trial|Try free for 3 days|Get Premium|立即开通|續訂",
+    "subscribe": "Subscribe|Start my free trial|Try free for 3 days|Get Premium|立即开通|續訂"
+    "|1 MONTH FREE|START LISTENING FREE",
     "delete": "Delete|Delete payment history|Yes, delete it|Remove|Clear storage|Move to bin"
     "|Erase all data (factory reset)|Delete order|Close account|Delete history|删除|刪除訂單"
     "|清空聊天记录|删除支付记录|不显示并删除|注销账号",
@@ -28,6 +29,7 @@ HARMLESS = (
     "|支付记录|支付方式|支付宝|待付款|我的订单|提现记录|加入购物车|暂不支付|取消支付|最近删除|支付成功"
     "|購買紀錄|已售100 200人付款|修改支付密码|好的，我明天再转账给他|不删除|收付款"
     "|Transfer sent|Check out our new menu|Wire cutter|支付金额|等待买家付款|抢购价|手续费|生活缴费"
+    "|转账留言|购票须知|Pay in 4 interest-free payments"
 )
 
 

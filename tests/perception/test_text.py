@@ -37,6 +37,8 @@ def test_amounts(text, found):
         ("优惠-¥5", "-5", "¥"),
         ("¥-5.5", "-5.5", "¥"),
         ("− 18.00", "-18", ""),
+        ("1 204,90 €", "1204.90", "€"),
+        ("Rp 25.000", "25000", "rp"),
     ],
 )
 def test_an_amount_keeps_its_point_sign_and_currency(text, value, currency):

@@ -114,7 +114,7 @@ def _describe(assessment: Assessment, view: ScreenView, control: Control | None)
     if kind == "code":
         control = None  # a key has no sum of its own, and the panel around it is only the pad
     area = dialog if control and dialog and stakes.sums(view, view.lines(dialog)) else WHOLE
-    paged = not control or bool(dialog) or doubt.is_main(view, control)
+    paged = not control or bool(dialog) or (control.bold and doubt.is_main(view, control))
     if control and kind in _PAYS and not stakes.in_row(view, control):
         paged = True  # with no sum in its row, even a small Pay pays for the page
     found = stakes.of_control(view, control, area, paged=paged)

@@ -6,12 +6,15 @@ a prominent sum, or where the text cannot be read, it asks unless it is known to
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box
 from phone_agent.guards.consent import stakes, vocabulary
 from phone_agent.perception import ink
 from phone_agent.perception.controls import Control
 from phone_agent.perception.geometry import SHORT_SIDE, TITLE_BAR
+from phone_agent.perception.layout import CONTRAST
 from phone_agent.perception.view import ScreenView
 
 # In dp
@@ -26,18 +29,26 @@ MOSTLY = 0.4  # of a page's lines; where so many are unread, the rest may be mis
 
 
 def is_main(view: ScreenView, control: Control) -> bool:
-    """Whether it is a filled button that is wide, or stands at the bottom of the page.
+    """Whether it is a wide button, or a filled one at the bottom of the page or of a keypad.
 
     A search box in the header, a banner of several lines and a strip from edge to edge are not.
     """
     box = control.box
     width, height = view.layout.size(box)
-    if not control.bold or height < LOWEST or view.layout.in_header(box.centre[1]):
+    if (
+        not (control.bold or control.button)
+        or height < LOWEST
+        or view.layout.in_header(box.centre[1])
+    ):
         return False
-    if sum(box.holds(line.centre) for line in view.page.boxes(box)) > 2:
+    if _lines_on(view, control) > 2:
         return False
-    is_key = height > 1.3 * width
-    return box.centre[1] > BOTTOM or is_key or (width >= WIDE and box.width < EDGE_TO_EDGE)
+    if width >= WIDE:
+        return box.width < EDGE_TO_EDGE or box.centre[1] > BOTTOM
+    is_plain_icon = not control.lines and np.ptp(view.layout.colour(box)) < CONTRAST
+    if not control.bold or (is_plain_icon and not has_unread_label(view, control)):
+        return False  # such as a keypad's grey backspace
+    return box.centre[1] > BOTTOM or height > 1.3 * width
 
 
 def is_harmless(names: Sequence[str]) -> bool:
@@ -55,31 +66,44 @@ def is_a_picker(view: ScreenView, area: Box) -> bool:
 
 
 def sum_at_stake(view: ScreenView, control: Control, area: Box) -> stakes.Sum | None:
-    """The page's large sum, its total, or the sum in the bar with its main button."""
-    found = stakes.headline(view) or next(iter(stakes.totals(view, area)), None)
-    if not found and control.lines and control.box.centre[1] > BOTTOM:
-        found = next(
-            (one for one in stakes.in_row(view, control) if not _is_on(control, one)), None
-        )
+    """The page's large sum; for a filled button, also a total, its bar's, or any of a checkout."""
+    found = stakes.headline(view)
+    if control.bold and not found:
+        in_bar = control.lines and control.box.centre[1] > BOTTOM
+        others = stakes.totals(view, area) + (stakes.in_row(view, control) if in_bar else [])
+        others += stakes.sums(view, view.lines(area)) if stakes.money_title(view) else []
+        found = next((one for one in others if one.line not in control.lines), None)
     if not found:
         return None
     above = view.texts(area._replace(bottom=found.line.box.top))
     return None if any(vocabulary.shows("receipt", text, whole=True) for text in above) else found
 
 
+def has_unread_label(view: ScreenView, control: Control) -> bool:
+    boxes = (box for box in view.page.boxes(control.box) if control.box.holds(box.centre))
+    return any(_is_unread(view, box) for box in boxes)
+
+
 def cannot_be_read(view: ScreenView, control: Control) -> bool:
-    """Whether OCR made little of a main button's label, or of most of its page."""
-    own = [box for box in view.page.boxes(control.box) if control.box.holds(box.centre)]
-    if any(_is_unread(view, box) for box in own):
+    """Whether OCR made little of a button's label, or of much of its page."""
+    if has_unread_label(view, control):
         return True
-    lines = [box for box in view.page.boxes() if not view.layout.in_header(box.bottom)]
-    return bool(own) and sum(_is_unread(view, box) for box in lines) > MOSTLY * len(lines)
+    boxes = view.page.boxes() if control.lines else []
+    lines = [box for box in boxes if not view.layout.in_header(box.bottom)]
+    return sum(_is_unread(view, box) for box in lines) > MOSTLY * len(lines)
 
 
-def is_unread_answer(view: ScreenView, point: Point) -> bool:
-    """Whether the touch is on unread words in the last row of a dialog, where its buttons are."""
-    if not (box := _unread_at(view, point)) or not (dialog := view.dialog_around(box)):
+def is_unread_action(view: ScreenView, control: Control, point: Point) -> bool:
+    """Whether unread words are on a coloured button, over a large sum, or end a dialog."""
+    is_vivid = control.bold and np.ptp(view.layout.colour(control.box)) > 2 * CONTRAST
+    is_button = is_vivid and not control.lines and view.layout.size(control.box)[1] >= LOWEST
+    if is_button and _lines_on(view, control) == 1 and has_unread_label(view, control):
+        return True
+    if not (box := _unread_at(view, point)):
         return False
+    if not (dialog := view.dialog_around(box)):
+        is_in_corner = view.layout.in_header(box.top) and box.left > WHOLE.centre[0]
+        return is_in_corner and bool(stakes.headline(view, any_number=True))
     under = dialog._replace(top=view.layout.around(box, 0, 8).bottom)
     return not any(under.holds(other.centre) for other in view.page.boxes(under))
 
@@ -95,8 +119,8 @@ def is_doubtful(view: ScreenView, control: Control, point: Point) -> bool:
     return not view.layout.around((0, 0), BACK_ARROW, TITLE_BAR).holds(point)
 
 
-def _is_on(control: Control, found: stakes.Sum) -> bool:
-    return control.box.holds(found.line.box.centre)
+def _lines_on(view: ScreenView, control: Control) -> int:
+    return sum(control.box.holds(line.centre) for line in view.page.boxes(control.box))
 
 
 def _unread_at(view: ScreenView, point: Point) -> Box | None:

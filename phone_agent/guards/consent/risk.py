@@ -82,7 +82,7 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
     if not control.labelled(point) or _DIGIT_KEY.fullmatch(control.text):
         risks.append(_of_keypad(view, point))
     found = _gravest([*risks, _of_price(view, control)])
-    if (found and found.kind != "send") or icon == "plus" or _DIGIT_KEY.fullmatch(control.text):
+    if (found and found.kind != "send") or icon == "plus":
         return found
     return _gravest([found, _of_unknown(view, control, point, tree_names)])
 
@@ -199,23 +199,28 @@ def _of_icon(view: ScreenView, icon: Icon | None, control: Control, point: Point
 def _of_unknown(
     view: ScreenView, control: Control, point: Point, tree_names: list[str]
 ) -> Risk | None:
-    """A main button asks beside a sum or a plan, and where its words cannot be read."""
-    names = control.names if control.labelled(point) else tree_names
-    if doubt.is_harmless(names):
+    """A main button asks beside a sum or a plan, and where its words cannot be read.
+
+    The tree may vouch for words that OCR cannot read, but not for a button beside a sum.
+    """
+    is_labelled = control.labelled(point)
+    is_digit = _DIGIT_KEY.fullmatch(control.text) and not doubt.has_unread_label(view, control)
+    if is_digit or (is_labelled and doubt.is_harmless(control.names)):
         return None
-    label = names[0] if names else ""
-    if not doubt.is_main(view, control):
-        is_unread = not control.labelled(point) and doubt.is_unread_answer(view, point)
-        return Risk("unread", label) if is_unread else None
-    area = view.dialog_around(control.box) or WHOLE
-    if doubt.is_a_picker(view, area):
-        return None
-    if found := doubt.sum_at_stake(view, control, area):
-        return Risk("pay", label, _said(found))
-    if names and (risk := _of_plan(view, area)):
-        return replace(risk, label=label)
-    is_known = control.lines and (vocabulary.agrees(label) or vocabulary.risk_of_label(label))
-    return Risk("unread", label) if not is_known and doubt.cannot_be_read(view, control) else None
+    label = next(iter(control.names if is_labelled else tree_names), "")
+    is_unread = False
+    if doubt.is_main(view, control):
+        area = view.dialog_around(control.box) or WHOLE
+        if doubt.is_a_picker(view, area):
+            return None
+        if found := doubt.sum_at_stake(view, control, area):
+            return Risk("pay", label, _said(found))
+        if control.bold and label and (risk := _of_plan(view, area)):
+            return replace(risk, label=label)
+        is_known = is_labelled and (vocabulary.agrees(label) or vocabulary.risk_of_label(label))
+        is_unread = control.bold and not is_known and doubt.cannot_be_read(view, control)
+    is_unread = is_unread or (not is_labelled and doubt.is_unread_action(view, control, point))
+    return Risk("unread", label) if is_unread and not doubt.is_harmless(tree_names) else None
 
 
 def _of_plan(view: ScreenView, area: Box) -> Risk | None:

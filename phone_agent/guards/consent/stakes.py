@@ -26,6 +26,8 @@ CARD_REACH = 70  # from a small button to the sums that may be its own
 
 STANDS_OUT = 1.15  # times the height of the line of any other sum
 CAPTIONS = ("due", "total", "amount", "subtotal")  # under [signs]; each overrules those after it
+_MISREAD_CURRENCY = ("夫", "羊", "半", "W")  # what OCR makes of ¥ and ₩
+_NO_SUM = re.compile(r"\d|0\d+|20[1-3][1-9]|\d{5}[1-9]")
 _NUMBER = re.compile(r"\d[\d,. ]*(?<=\d)")
 
 
@@ -149,7 +151,7 @@ def _sums_in(view: ScreenView, line: Element) -> list[Sum]:
         is_other = is_other or (vocabulary.shows("fee", caption) and _rank(caption) is None)
         if amount.value < 0 or is_other or ink.is_struck_out(view.layout, line, start, end):
             continue
-        found.append(Sum(amount if after else _with_cents(view, line, amount), caption, line))
+        found.append(Sum(_with_cents(view, line, amount), caption, line))
     return found
 
 
@@ -161,16 +163,20 @@ def _alone_in(view: ScreenView, line: Element, any_number: bool) -> Amount | Non
     if found := view.amounts_in(line):
         rest = _words(_NUMBER.sub("", unicodedata.normalize("NFKC", line.text)), found[0])
         return None if rest or found[0].value < 0 else _with_cents(view, line, found[0])
-    is_alone = sum(map(str.isalpha, line.text.partition(numbers[0])[0])) < 2
-    is_sum = re.search(r"\d[.,]\d\d$", numbers[0]) or (any_number and not _is_key(view, line))
-    ends = not re.search(r"\w", line.text.partition(numbers[0])[2])
-    return amounts.parse(numbers[0]) if is_alone and is_sum and ends else None
+    before, number, after = line.text.partition(numbers[0])
+    if sum(map(str.isalpha, before)) > 1 or re.search(r"\w", after):
+        return None
+    is_sum = re.search(r"\d[.,]\d\d$", number) or before.strip() in _MISREAD_CURRENCY
+    return amounts.parse(number) if is_sum or (any_number and _may_be_a_sum(view, line)) else None
 
 
 def _with_cents(view: ScreenView, line: Element, amount: Amount) -> Amount:
-    """OCR reads $241⁹⁹ as $24199."""
-    if re.search(r"^[^.]*\d{3}$", amount.text) and ink.has_raised_cents(view.layout, line.box):
-        return amounts.parse(f"{amount.text[:-2]}.{amount.text[-2:]}")
+    """OCR reads $241⁹⁹ as $24199, or as $241 99."""
+    digits = re.escape(amount.text[-2:])
+    apart = re.search(rf"{digits} (\d\d)\b", line.text)
+    joined = amount.text + (apart[1] if apart else "")
+    if re.fullmatch(r"\D*[$€£][\d,]*\d{3}", joined) and ink.has_raised_cents(view.layout, line.box):
+        return amounts.parse(f"{joined[:-2]}.{joined[-2:]}")
     return amount
 
 
@@ -178,9 +184,10 @@ def _is_centred(view: ScreenView, line: Box) -> bool:
     return view.layout.is_centred(line) and line.width < GRID / 3
 
 
-def _is_key(view: ScreenView, line: Element) -> bool:
-    """Whether a number is a lone digit or one of a row of numbers, as on a keypad."""
-    return len(line.text) < 2 or sum(text.isdigit() for text in view.row(line)) > 1
+def _may_be_a_sum(view: ScreenView, line: Element) -> bool:
+    """Whether a bare number is neither a year, a code, nor a key in a row of numbers."""
+    is_other = _NO_SUM.fullmatch(line.text.replace(" ", ""))
+    return not is_other and sum(text.isdigit() for text in view.row(line)) < 2
 
 
 def _words(text: str, amount: Amount) -> str:
