@@ -3,8 +3,11 @@
 import re
 
 LONG = 8  # letters; a shorter secret may be a part of some harmless word or number
+LONGEST_GROUP = 4  # digits, in a telephone or card number
 _SEPARATOR = r"""[\s\-\u2010-\u2015\u200b-\u200f.,·•/()|"'+]"""
-_GAP = rf"(?:{_SEPARATOR}|\\[nrt]|%20){{0,8}}"
+_ESCAPED_SPACE = r"\\[nrt]|\\(?:x|u00)a0|\\u20[02][0-9a-f]|\\u3000|%20"  # as `repr` or JSON has it
+_GAP = rf"(?:{_SEPARATOR}|{_ESCAPED_SPACE}){{0,8}}"
+_NARROW_GAP = rf"(?:[\s/-]|{_ESCAPED_SPACE}){{0,2}}"
 _AFTER_AN_ESCAPE = r"(?<=%[0-9A-F]{2})|(?<=\\[nrt])"
 
 
@@ -21,16 +24,17 @@ def is_short_and_plain(secret: str) -> bool:
 def pattern(secret: str) -> str:
     """A regular expression, with no groups, for the secret however it is spaced."""
     letters = squeezed(secret)
+    flags = "i" if re.search(r"\d", letters) else ""  # a field for codes may change the case
     if len(letters) >= LONG:
-        flags = "i" if re.search(r"\d", letters) else ""  # a field for codes may change the case
         return f"{re.escape(secret)}|(?{flags}:{_joined(letters, _GAP)})"
     if not is_short_and_plain(secret):
-        return _joined("".join(secret.split()) or secret, r"\s{0,2}")
+        return f"(?{flags}:{_joined(''.join(secret.split()) or secret, _NARROW_GAP)})"
     if secret.isalpha():
         return rf"(?:(?<![A-Za-z])|{_AFTER_AN_ESCAPE})(?:{secret})+(?![A-Za-z])"
-    digits = _joined(secret, r"[\s-]{0,2}")
-    in_a_longer_number = rf"(?<=\d{{3}}[ -]){digits}[ -]\d{{3}}"  # 138 1234 5678
-    return rf"(?:(?<!\d)|{_AFTER_AN_ESCAPE})(?!{in_a_longer_number})(?:{digits})+(?!\d)"
+    digits, start = _joined(secret, _NARROW_GAP), rf"(?:(?<!\d)|{_AFTER_AN_ESCAPE})"
+    if len(secret) <= LONGEST_GROUP:
+        start += rf"(?!(?<=\d{{3}}[ -]){digits}[ -]\d{{3}})"  # not in 138 1234 5678
+    return rf"{start}(?:{digits})+(?!\d)"
 
 
 def beginnings(secret: str) -> list[str]:

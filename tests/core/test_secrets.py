@@ -126,6 +126,8 @@ def wallet(monkeypatch):
         ('has "6222 0212 3456 7890".', 'has "{{secret:CARD}}".'),
         ("6222-0212-3456-7890", "{{secret:CARD}}"),
         ("6222\u00a00212\u00a03456\n7890", "{{secret:CARD}}"),
+        (repr("6222\u00a00212\u202f3456\u20097890"), "'{{secret:CARD}}'"),
+        ("Expires 12/34", "Expires {{secret:PIN}}"),
         ("DE89370400440532", "{{secret:IBAN}}"),
         ("Key: tulip- | 42-Rain | OK", "Key: {{secret:PW}} | OK"),
         ("密码1234。1 2 3 4 pin%201234", "密码{{secret:PIN}}。{{secret:PIN}} pin%20{{secret:PIN}}"),
@@ -134,6 +136,18 @@ def wallet(monkeypatch):
 )
 def test_a_secret_is_found_however_it_is_grouped_but_not_inside_a_number(wallet, text, scrubbed):
     assert wallet.scrub(text) == (scrubbed or text)
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "scrubbed"),
+    [
+        ("482913", "Pay $100 482913 500 points", "Pay $100 {{secret:CODE}} 500 points"),
+        ("ab12cd", "Booking AB1-2CD", "Booking {{secret:CODE}}"),
+    ],
+)
+def test_a_short_code_is_found_among_numbers_and_in_capitals(monkeypatch, secret, text, scrubbed):
+    monkeypatch.setenv("PHONE_AGENT_SECRET_CODE", secret)
+    assert Secrets(load_settings()).scrub(text) == scrubbed
 
 
 def test_a_regrouped_secret_is_held_back_while_it_streams(wallet):

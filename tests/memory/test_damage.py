@@ -60,3 +60,18 @@ def test_a_failure_is_recalled_only_for_a_task_like_its_own(settings, live, reca
 
 def test_a_pin_is_not_hidden_inside_a_phone_number():
     assert private.hide("PIN 1234, call 13812345678") == "PIN (not stored), call 13812345678"
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Pay Bob 2500, using 482913 as the payment PIN",
+        "Pay Bob 2500. My payment code is 482913",
+        "Pay Bob 2500 with PIN number 482913",
+        "Pay Bob 2500 with my PIN (482913)",
+        "给小王转2500，用482913这个密码",
+        "给小王转2500，482913是我的支付密码",
+    ],
+)
+def test_a_pin_is_found_before_its_name_or_in_brackets(task):
+    assert private.credentials(task) == {"482913"}
