@@ -178,8 +178,8 @@ def _refuse_misplaced(table: object, header: str, path: Path) -> None:
     """TOML puts every line after a table's header in that table, so a setting there is lost."""
     for key, value in table.items() if isinstance(table, dict) else ():
         name = key.lower().replace("-", "_")
-        if header == "app_aliases":  # an app may well be called Home or Memory
-            belongs = "_" not in name and bool(re.fullmatch(_PACKAGE, str(value)))
+        if header == "app_aliases":
+            belongs = "_" not in name and _is_an_app(name, value)
         else:
             in_request = header.startswith("extra_body")
             belongs = in_request and (name in _REQUEST_FIELDS or isinstance(value, dict))
@@ -190,6 +190,17 @@ def _refuse_misplaced(table: object, header: str, path: Path) -> None:
                 f"Move it above the first line that starts with [.{other}"
             )
         _refuse_misplaced(value, f"{header}.{key}", path)
+
+
+def _is_an_app(alias: str, value: object) -> bool:
+    """An app may well be called Home or Memory, and an alias may lead to another name."""
+    if not isinstance(value, str):
+        return False
+    if re.fullmatch(_PACKAGE, value):
+        return True
+    if alias == "home":
+        return not re.search(r"^[~.]|[/\\]", value)
+    return alias in ("memory", "plan") and value.lower() not in ("true", "false")
 
 
 def overlay(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -84,6 +84,8 @@ def test_every_setting_is_in_the_manual():
     [
         '[app_aliases]\nbank = "com.example.bank"\nconfirm = "all"',
         '[app_aliases]\nDeny-Apps = "com.example.bank"',
+        '[app_aliases]\nhome = "~/phones"',
+        "[app_aliases]\nmemory = false",
         "[prices]\nmax_cost = 1",
         '[extra_body]\nseed = 1\nconfirm = "all"',
         '[extra_body.thinking]\ntype = "disabled"\nverify = true',
@@ -93,6 +95,11 @@ def test_a_setting_under_a_table_is_refused(home, text):
     (home / "config.toml").write_text(text, "utf-8")
     with pytest.raises(BadInput, match="Move it above"):
         load_settings()
+
+
+def test_an_alias_with_a_settings_name_may_lead_to_another_name(home):
+    (home / "config.toml").write_text('[app_aliases]\nHome = "米家"\nplan = "Calendar"', "utf-8")
+    assert load_settings().app_aliases == {"Home": "米家", "plan": "Calendar"}
 
 
 def test_a_table_keeps_its_own_keys_though_a_setting_has_the_name(home):
