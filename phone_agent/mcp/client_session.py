@@ -17,7 +17,7 @@ from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Element, Screen
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import RunSpec, Session
-from phone_agent.flows.format.steps import Target
+from phone_agent.flows.format.targets import Target
 from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.mcp.bridge import Job
 from phone_agent.perception.observation import Observation

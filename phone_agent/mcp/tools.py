@@ -23,7 +23,7 @@ from phone_agent.core.errors import BadInput, Stop
 from phone_agent.core.outcome import Outcome
 from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.loading import load_flow
-from phone_agent.flows.format.steps import Target
+from phone_agent.flows.format.targets import Target
 from phone_agent.mcp.background import BackgroundTasks
 from phone_agent.mcp.bridge import Bridge, Call, Job, Reply
 from phone_agent.mcp.client_session import ClientSession
