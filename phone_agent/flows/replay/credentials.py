@@ -1,6 +1,7 @@
 """Keeps a PIN or a password that was written into the task out of the flow that is saved."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from math import dist
 
@@ -13,6 +14,10 @@ from phone_agent.memory.private import credentials
 from phone_agent.perception import keypad, wording
 
 KEY_REACH = 65  # pixels from a key's digit to the key's edge
+SHORTEST_CARD = 15  # digits
+_NAMES_AN_ORDER = re.compile(
+    r"(?i)(order|tracking|parcel|单|快递)\W*(number|no|id|编?号)?[\W是为]*$"
+)
 
 
 class Credentials:
@@ -20,12 +25,24 @@ class Credentials:
 
     def __init__(self, task: str) -> None:
         self.names: dict[str, str] = {}
-        for value in sorted(credentials(task), key=task.index):
-            self.names[fresh_name("PIN" if value.isdigit() else "PASSWORD", self.names)] = value
+        self._spellings: dict[str, str] = {}
+        for written in sorted(credentials(task), key=task.index):
+            digits = re.sub("[ -]", "", unicodedata.normalize("NFKC", written))
+            if not digits.isdecimal():
+                stem, value = "PASSWORD", written
+            elif len(digits) < SHORTEST_CARD:
+                stem, value = "PIN", digits
+            elif _NAMES_AN_ORDER.search(task.partition(written)[0]):
+                continue
+            else:
+                stem, value = "CARD", digits
+            name = fresh_name(stem, self.names)
+            self.names[name] = value
+            self._spellings |= {written: name, value: name}
 
     def text(self, text: str) -> str:
-        for name, value in self.names.items():
-            text = wording.mention(value).sub(f"{{{{secret:{name}}}}}", text)
+        for spelling, name in self._spellings.items():
+            text = wording.mention(spelling).sub(f"{{{{secret:{name}}}}}", text)
         return text
 
     def scene(self, scene: Scene) -> Scene:
