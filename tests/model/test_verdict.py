@@ -81,7 +81,8 @@ def test_any_words_but_a_bare_success_leave_doubt():
 def test_only_a_clear_yes_is_one():
     yes = ["YES", "是的，没有新消息。", "Yes. It is in the cart.", "任务已完成", "**Yes**"]
     no = ["NO", "否", "", "Yes, but it is sold out", "是的，但未付款", "Yes?", "Yes and no"]
-    no += ["YES/NO"]
+    no += ["YES/NO", "Yes, the task is incomplete", "Yes, the payment was declined."]
+    no += ["是的，任务还没有做完"]
     no += ["Yesterday's", "是否完成", "It is sold out.", "任务完成！商品已售罄。", "Yes, partly."]
     for name, dialect in DIALECTS.items():
         for words in yes + no:
