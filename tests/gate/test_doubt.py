@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from phone_agent.actions import Press
+from phone_agent.actions import Press, Type
 from phone_agent.core.screen import Box, Element
 from phone_agent.guards.consent.assessment import judge
 from phone_agent.perception.view import ScreenView
@@ -150,3 +150,29 @@ def test_ok_picks_a_coupon(title, kind):
 def test_a_bin_in_a_stepper_deletes():
     sketch = Sketch().box((20, 400, 160, 436), None, "1", "black", outline="orange", width=4)
     assert (sketch.bin(42, 418, "black").risk(42, 418), sketch.risk(140, 418)) == ("delete", None)
+
+
+def pin_sheet(prompt):
+    sketch = paying_alice().text(200, 320, prompt)
+    for index, digit in enumerate("123456789 0"):
+        sketch.text(67 + 133 * (index % 3), 525 + 70 * (index // 3), digit, size=26)
+    return sketch
+
+
+@pytest.mark.parametrize(
+    "prompt", ["Enter your 6-digit code", "Ingresa tu clave", "Digite sua senha"]
+)
+def test_a_key_of_a_pin_sheet_asks(prompt):
+    assert pin_sheet(prompt).risk(200, 595) == "code"
+
+
+def test_a_secret_under_a_large_sum_asks_whatever_the_words_and_an_amount_does_not():
+    sketch = pin_sheet("Anna tunnuslukusi")
+    assert sketch.judge(Type(text="{{secret:PIN}}")).risk.kind == "code"
+    assert sketch.judge(Type(text="2500")).risk is None
+
+
+def test_a_button_on_a_card_of_a_checkout_asks_though_the_sum_is_outside_the_card():
+    sketch = Sketch("#111").text(120, 60, "Checkout", "white").text(340, 160, "$12.99", "white")
+    sketch.box((16, 590, 384, 780), "#2a2a2a").text(200, 620, "Any card will do", "white")
+    assert sketch.box((36, 715, 364, 762), "#6d6", "Go on with Tunes", "black").risk(70, 738)

@@ -78,3 +78,15 @@ def test_the_thing_to_be_deleted_is_named():
     assert asked(sketch, 355, 360).endswith('Shown with it: "Taxes.pdf".')
     dialog = Sketch("#777").box((40, 300, 360, 470), "white").text(200, 350, "Delete 248 photos?")
     assert asked(dialog.text(315, 440, "OK"), 315, 440).count("Delete 248 photos?") == 1
+
+
+def test_a_price_after_coupons_rivals_the_large_one():
+    sketch = checkout(label="立即购买").text(70, 400, "¥699.9", size=28)
+    assessment = sketch.text(260, 400, "到手价 ¥649.9").tap(200, 725)
+    assert assessment.price is None and sorted(assessment.amounts) == ["¥649.9", "¥699.9"]
+
+
+def test_a_button_that_leaves_the_offer_out_does_not_name_its_price():
+    sketch = checkout(("Total for cover", "$33.00"), label="Book without cover")
+    assessment = sketch.tap(200, 725)
+    assert assessment.risk and (assessment.price, assessment.total) == (None, None)

@@ -88,6 +88,8 @@ def judge(
         found = risk.of_enter(view, typed)
     elif isinstance(action, Type) and _CODE.search(action.text.strip()):
         found = risk.of_code(view)  # the last digit pays
+        if not found and "{{" in action.text:
+            found = risk.of_secret(view)
     if found and found.kind == "send" and not sending:
         found = None
 
@@ -119,8 +121,9 @@ def _describe(assessment: Assessment, view: ScreenView, control: Control | None)
         paged = True  # with no sum in its row, even a small Pay pays for the page
     found = stakes.of_control(view, control, area, paged=paged)
     assessment.amounts = [one.amount.text for one in found.sums]
-    # A plan has a price for each term, and a page that offers one has sums of its own.
-    if found.sure and (kind != "subscribe" or (control and found.sums[0].line in control.lines)):
+    # A plan has a price for each term, and "Book without cover" does not cost the cover's price.
+    needs_its_own = kind == "subscribe" or vocabulary.shows("without", assessment.label)
+    if found.sure and (not needs_its_own or (control and found.sums[0].line in control.lines)):
         assessment.price = found.sums[0]
         assessment.total = assessment.price.amount if found.final else None
     if kind in _PAYS:

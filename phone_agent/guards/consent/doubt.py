@@ -71,7 +71,7 @@ def sum_at_stake(view: ScreenView, control: Control, area: Box) -> stakes.Sum | 
     if control.bold and not found:
         in_bar = control.lines and control.box.centre[1] > BOTTOM
         others = stakes.totals(view, area) + (stakes.in_row(view, control) if in_bar else [])
-        others += stakes.sums(view, view.lines(area)) if stakes.money_title(view) else []
+        others += stakes.sums(view, view.lines()) if stakes.money_title(view) else []
         found = next((one for one in others if one.line not in control.lines), None)
     if not found:
         return None

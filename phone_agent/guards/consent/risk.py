@@ -140,6 +140,12 @@ def of_code(view: ScreenView) -> Risk | None:
     return next((Risk("code", reason=text) for text in prompts), None)
 
 
+def of_secret(view: ScreenView) -> Risk | None:
+    """A secret that is entered under a large sum may pay it, whatever the page's language."""
+    large = stakes.headline(view)
+    return large and Risk("code", reason=_said(large))
+
+
 def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
     """The risk of a control by one of its names, which may be risky itself or agree to a risk."""
     if vocabulary.is_a("methods", label) and excuses.only_picks_a_method(view, control):
