@@ -179,6 +179,14 @@ def test_the_last_screen_must_be_in_the_recorded_state(last, wrong):
     assert list(state_checks.ending_differences(last, [], wrong, task, other_values=False))
 
 
+@pytest.mark.parametrize(("size", "differs"), [(10, False), (15, True)])
+def test_a_row_that_slid_half_under_the_bottom_bar_may_be_misread(size, differs):
+    last = Page("Tasks").text(60, 620, "Write the minutes").scene()
+    now = Page("Tasks").text(60, 725, "Wrile the minules", size).scene()
+    found = state_checks.ending_differences(last, [last], now, "Add a task", other_values=False)
+    assert bool(list(found)) == differs
+
+
 @pytest.mark.parametrize(("price", "holds"), [("5.00", True), ("$500", False), ("-$5.00", False)])
 def test_a_choice_holds_only_while_a_price_has_its_value(price, holds):
     then, now = (shelf().text(200, 160, text).scene() for text in ("$5.00", price))

@@ -12,12 +12,14 @@ from phone_agent.flows.replay import image_match, page_match
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import LEVEL, RecordedTarget
 from phone_agent.perception import amounts, wording
+from phone_agent.perception.geometry import BOTTOM_BAR
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox
 
 _QUANTITY = re.compile(r"(?<![a-z])[x×]\s*\d|\d\s*(items?|pcs|件|份|杯|个)|qty|quantity|数量", re.I)
 CLOSE = 26  # of 255: the most by which two pictures of one control differ
 MOST_COUNTS = 6  # that one action changes; where more do, the page is about another thing
 REWORDED = 0.65  # the likeness of a line to its opposite, such as "Renewal is on" and "... off"
+CUT_OFF = 0.8  # of a line's recorded height; OCR's boxes of a whole line vary less
 
 
 def missing_effects(
@@ -86,7 +88,8 @@ def ending_differences(
         if is_news and page_match.is_heading(line, last) and not last.is_in_long_list(line):
             yield f"{line.text!r} is not there"
         for other in () if _is_passing(line, last) else fixed:
-            if wording.likeness(line.words, other.words) >= REWORDED:
+            is_cut = _is_cut_off(other, actual, line.box.height * last.scale_to(actual))
+            if wording.likeness(line.words, other.words) >= REWORDED and not is_cut:
                 yield f"it says {other.text!r}, not {line.text!r}"
     repriced = set(_amounts(last)) - set(_amounts(actual))
     if repriced and not any(map(last.is_in_long_list, last.worded)):
@@ -164,6 +167,12 @@ def _is_passing(line: Line, scene: Scene) -> bool:
     """A banner, a toast, a key, or a row of a long list: none shows what an action did."""
     is_row = bool(line.words and scene.is_in_long_list(line))
     return is_row or scene.is_on_keyboard(line) or _is_toast_or_banner(line, scene)
+
+
+def _is_cut_off(line: Line, scene: Scene, height: float) -> bool:
+    """Whether a line of that height has slid half under the bottom bar, where OCR misreads it."""
+    is_low = BOTTOM_BAR.holds(scene.to_grid(line.box.centre))
+    return is_low and line.box.height < CUT_OFF * height
 
 
 def _is_count(line: Line) -> bool:
