@@ -100,6 +100,7 @@ class WebApp:
         self._tab, self.name, self.package = tab, name, package
         self.component = f"{package}/{self.activity}"
         self.permissions: set[str] = set()
+        self.running = True  # a page has no processes, and its log is empty
         self._field: WebField | None = None
 
     @property
