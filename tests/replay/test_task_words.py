@@ -1,9 +1,10 @@
-"""What a recording learns from the words of its task: its choices and its credentials."""
+"""What a recording learns from the words of its task: its choices, credentials and question."""
 
 import pytest
 
-from phone_agent.flows.replay import intent
+from phone_agent.flows.replay import intent, values
 from phone_agent.flows.replay.credentials import Credentials
+from tests.replay.drawing import shelf
 
 
 @pytest.mark.parametrize(
@@ -40,3 +41,16 @@ def test_a_credential_is_found_however_it_is_written_and_an_order_is_none(task, 
     assert (found.text(task), found.names) == (kept, names)
     for name, value in names.items():
         assert found.text(value) == f"{{{{secret:{name}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("task", "asks"),
+    [
+        *[(task, True) for task in ("《瓦尔登湖》是谁写的", "Where is my book", "我的书名")],
+        *[(task, True) for task in ("The title on my shelf", "Quel est mon livre")],
+        *[(task, False) for task in ("Open the shelf", "打开书架", "Add a book")],
+    ],
+)
+def test_a_task_whose_reply_quotes_the_screen_is_a_question_unless_it_plainly_acts(task, asks):
+    scene = shelf().scene()
+    assert (values.answer_scene(task, "It is Walden.", [scene]) is scene) == asks

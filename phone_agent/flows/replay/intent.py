@@ -16,7 +16,7 @@ def _any_of(words: dict[str, str]) -> re.Pattern[str]:
 
 ASKS, LOOKS_UP, CHANGES = (_any_of(_WORDS[kind]) for kind in ("asks", "looks_up", "changes"))
 WEIGHS, WAITS, DATES = (_any_of(_WORDS[kind]) for kind in ("weighs", "waits", "dates"))
-FLIPS = _any_of(_WORDS["flips"])
+ACTS, FLIPS = _any_of(_WORDS["acts"]), _any_of(_WORDS["flips"])
 DAYS_AWAY = {_any_of(day): day["away"] for day in _WORDS["days"]}
 _QUOTED = re.compile(r"[“「《].*?[”」》]|\".*?\"|(?<![a-z])'.*?'")
 

@@ -195,5 +195,5 @@ def answer_scene(task: str, message: str, scenes: Sequence[Scene]) -> Scene | No
     quoted = filter(is_quoted, reversed(scenes))
     if intent.ASKS.search(task):
         return next(quoted, scenes[-1])
-    looks_up = intent.LOOKS_UP.search(task) and not intent.CHANGES.search(task)
-    return next(quoted, None) if looks_up else None
+    may_ask = intent.LOOKS_UP.search(task) or not intent.ACTS.search(task)
+    return next(quoted, None) if may_ask and not intent.CHANGES.search(task) else None
