@@ -63,7 +63,8 @@ def test_a_flow_pays_within_its_cap_with_the_grant_that_its_refusal_showed(rig, 
         flow.write_text(text, "utf-8")
         return rig.agent().replay(flow)
 
-    grant = run("- tap: Pay now").message.rpartition("option: ")[2]
+    grant, flag = run("- tap: Pay now").message.rpartition("option: ")[2].splitlines()
+    assert flag.endswith("for any sum, with no change to the file, add --grant 'Pay now'")
     assert grant == 'grant: {"text": "Pay now", "max": "$18.00"}'
     food.fee = 162
     for text in f"- tap: Pay now\n  {grant}", f"{grant}\nsteps: [tap: Pay now]":

@@ -240,7 +240,8 @@ class StepExecutor:
         if not point or not settings.flow_grants or settings.confirm == "all":
             return ""
         label = seen.view.control_at(point).text
-        return f"\nTo allow this control, add --grant {shlex.quote(label)}" if label else ""
+        hint = "To allow it for any sum, with no change to the file, add --grant"
+        return f"\n{hint} {shlex.quote(label)}" if label else ""
 
     @property
     def _size(self) -> tuple[int, int]:

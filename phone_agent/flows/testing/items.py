@@ -121,6 +121,8 @@ def conclude(item: pytest.Item, outcome: Outcome, *, retried: bool = False) -> s
         stumbled = outcome.ok and _had_a_retry(settings.home / "runs" / outcome.run)
         if stumbled or (outcome.ok and retried):
             item.user_properties.append(("flaky", "true"))
+        if not outcome.ok:
+            message += f"\n{printable(outcome.account())}"
         if stumbled or not outcome.ok:
             message += _report(item, outcome)
     return message
