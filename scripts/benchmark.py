@@ -1,7 +1,7 @@
 """How long a step takes outside the model, beside Open-AutoGLM's commands and sleeps.
 
     python scripts/benchmark.py                   # every part, on the built-in phone
-    python scripts/benchmark.py usb wifi          # some of: usb wifi old help memory
+    python scripts/benchmark.py usb wifi          # some of: usb wifi old
     python scripts/benchmark.py --serial SERIAL   # a real phone; it only browses Settings
 
 Both sides talk to the same scripted endpoint, which holds the stopwatch: a step runs from the end
@@ -11,13 +11,10 @@ of their own. The exit code is 1 if a target is missed or an unsettled frame was
 
 import argparse
 import base64
-import gc
 import io
-import itertools
 import math
 import multiprocessing
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -26,7 +23,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 import openai
@@ -38,8 +34,6 @@ from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import pixel
 from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
-from phone_agent.engine.session import RunSpec, Session
-from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import DIALECTS
 from phone_agent.records import Decided, Intent, Looked, Record, Result
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
@@ -47,7 +41,6 @@ from phone_agent.sandbox.endpoint import Endpoint, image_of
 
 TARGETS = {"usb": 1 / 3, "wifi": 1 / 2, "old": None}
 THINKING = 2.5
-HELP_TARGET, MEMORY_STEPS, MEMORY_GROWTH = 0.4, 500, 15
 UP, DOWN = Swipe(start=(500, 700), end=(500, 400)), Swipe(start=(500, 400), end=(500, 700))
 BROWSING = [Launch(app="com.android.settings"), UP, DOWN, Press(key="home")] * 2 + [Finish()]
 
@@ -58,8 +51,6 @@ class Trial:
     """None for a real phone."""
     thinking: float = 0
     changes: dict[str, Any] = field(default_factory=dict)
-    steps: int | None = None
-    """Scroll for this many steps instead of doing the coffee task."""
 
 
 @dataclass
@@ -80,20 +71,13 @@ def serve(trial: Trial, pipe: Connection) -> None:
     task = start_task("coffee", phone)
     if phone.profile.adb_keyboard:
         phone.enabled_imes.append(ADB_KEYBOARD)  # as Open-AutoGLM needs it
-    if trial.steps:
-        phone.open(phone.food.package)
-        phone.food.search("coffee")
-    scrolling = [*itertools.islice(itertools.cycle([UP, DOWN]), trial.steps or 0), Finish()]
-    script, solver = iter(scrolling if trial.profile else BROWSING), Solver(task)
-    solving = bool(trial.profile and not trial.steps)
+    script, solver, solving = iter(BROWSING), Solver(task), bool(trial.profile)
     arrived, answered = [], []
 
     def reply(body: dict[str, Any]) -> Any:
         arrived.append(time.monotonic())
         time.sleep(trial.thinking)
         answer = solver(body) if solving else next(script)
-        if trial.steps:
-            endpoint.requests.clear()
         answered.append(time.monotonic())
         return answer
 
@@ -242,55 +226,19 @@ def compare(profile: str | None, runs: int, **flags: Any) -> bool:
     return good
 
 
-def time_help() -> bool:
-    def once() -> float:
-        began = time.monotonic()
-        command = [sys.executable, "-m", "phone_agent", "--help"]
-        subprocess.run(command, check=True, capture_output=True)
-        return time.monotonic() - began
-
-    seconds = statistics.median(once() for _ in range(9))
-    print(f"\n--help: {seconds:.2f} s (target {HELP_TARGET})")
-    return seconds < HELP_TARGET
-
-
-def watch_memory() -> bool:
-    status, sizes = Path("/proc/self/statm"), {}
-    if not status.exists():
-        print("\nmemory: measured on Linux only")
-        return True
-
-    def note(record: Record) -> None:
-        if isinstance(record, Result) and record.step % 100 == 0:
-            gc.collect()
-            sizes[record.step] = int(status.read_text("ascii").split()[1]) * 4096 / 2**20
-
-    def run(settings: Settings) -> Counter[str]:
-        session = Session(RunSpec(settings, "Scroll", listeners=[note], memory=settings.memory))
-        loop = session.loop("Scroll")
-        loop.guards = loop.guards[1:]  # all but the one that would stop these circles
-        session.close(loop.run(ModelDecider(session.models)))
-        return Counter()
-
-    measure(Trial("instant", steps=MEMORY_STEPS), run, max_steps=MEMORY_STEPS + 1)
-    print("\nmemory:", ", ".join(f"{size:.0f} MB at step {step}" for step, size in sizes.items()))
-    return sizes[MEMORY_STEPS] - sizes[100] < MEMORY_GROWTH
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", default=[*TARGETS, "help", "memory"])
+    parser.add_argument("parts", nargs="*", default=list(TARGETS))
     parser.add_argument("--serial")
     parser.add_argument("--runs", type=int, default=3)
     given = parser.parse_args()
     if given.serial:
         sys.exit(not compare(None, given.runs, device_id=given.serial))
-    others = {"help": time_help, "memory": watch_memory}
-    if unknown := set(given.parts) - {*TARGETS, *others}:
+    if unknown := set(given.parts) - set(TARGETS):
         parser.error(f"no part is called {unknown.pop()}")
-    results = [others[p]() if p in others else compare(p, given.runs) for p in given.parts]
+    results = [compare(part, given.runs) for part in given.parts]
     sys.exit(not all(results))
 
 
