@@ -22,8 +22,8 @@ def inspect(
 ) -> None:
     """List what is on the screen, with a flow's target for each control. Nothing is touched."""
     from phone_agent.adb.phone import Phone
-    from phone_agent.config.messages import message
     from phone_agent.core.errors import NeedsPerson
+    from phone_agent.core.person import BLOCKED
     from phone_agent.flows import inspection
     from phone_agent.flows.runner.failure import without_secrets
     from phone_agent.guards.secrets import Secrets
@@ -38,7 +38,7 @@ def inspect(
         finally:
             phone.link.join_workers()
     if screen.blocked:
-        raise NeedsPerson(message(f"person.screen_{screen.blocked}", settings.lang))
+        raise NeedsPerson(BLOCKED[screen.blocked])
     reader = ScreenReader(lambda: without_secrets(tree, screen, secrets))
     screen = secrets.mask(screen, lambda shown: reader.view(shown.image).lines())
     things = inspection.inspect(reader.view(screen.image))

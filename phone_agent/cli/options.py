@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from phone_agent.core.errors import Interrupted
+from phone_agent.terminal.output import speak
 
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
@@ -61,7 +62,9 @@ class Flags(dict[str, Any]):
     def settings(self, **more: object) -> "Settings":
         from phone_agent.config.settings import load_settings
 
-        return load_settings(**self, **more)
+        settings = load_settings(**self, **more)
+        speak(settings.lang)
+        return settings
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:

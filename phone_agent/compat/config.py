@@ -4,15 +4,39 @@ from dataclasses import dataclass, field, make_dataclass
 from typing import Any
 
 from phone_agent.adb.apps import known_apps
-from phone_agent.config.messages import messages
 from phone_agent.config.settings import Settings, load_settings
+from phone_agent.language import in_lang, tr
 from phone_agent.model.dialects.autoglm import system_prompt as get_system_prompt
 
 __all__ = ["get_system_prompt", "script_settings"]
 
 SYSTEM_PROMPT = SYSTEM_PROMPT_ZH = get_system_prompt("cn")
 SYSTEM_PROMPT_EN = get_system_prompt("en")
-MESSAGES_ZH, MESSAGES_EN = dict(messages("person", "cn")), dict(messages("person", "en"))
+_MESSAGES = {
+    "thinking": tr("Thinking"),
+    "action": tr("Action"),
+    "task_completed": tr("Task completed"),
+    "done": tr("Done"),
+    "starting_task": tr("Starting the task"),
+    "final_result": tr("Final result"),
+    "task_result": tr("Task result"),
+    "confirmation_required": tr("Please confirm"),
+    "continue_prompt": tr("Go ahead? [y/N]"),
+    "manual_operation_required": tr("Your turn"),
+    "manual_operation_hint": tr("Please do this step on the phone."),
+    "press_enter_when_done": tr("Press Enter when you are done"),
+    "connection_failed": tr("Could not connect"),
+    "connection_successful": tr("Connected"),
+    "step": tr("Step"),
+    "task": tr("Task"),
+    "result": tr("Result"),
+    "performance_metrics": tr("Timings"),
+    "time_to_first_token": tr("Time to the first token"),
+    "time_to_thinking_end": tr("Time to the end of thinking"),
+    "total_inference_time": tr("Time for the whole reply"),
+}
+MESSAGES_ZH = {key: in_lang(text, "cn") for key, text in _MESSAGES.items()}
+MESSAGES_EN = {key: in_lang(text, "en") for key, text in _MESSAGES.items()}
 APP_PACKAGES = dict(known_apps())
 _AT_IMPORT = load_settings()
 

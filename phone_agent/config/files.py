@@ -7,14 +7,9 @@ from typing import Any
 import tomli
 
 from phone_agent.core.errors import BadInput
+from phone_agent.shipped import shipped
 
 LARGEST_FILE = 1_000_000
-
-
-def shipped(name: str) -> Path:
-    """A folder of data, such as `prompts`: in the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return package / name if (package / name).is_dir() else package.parent / name
 
 
 @cache

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from phone_agent.config.files import shipped
+from phone_agent.shipped import shipped
 
 
 def render(name: str, lang: str, /, **values: object) -> str:

@@ -31,6 +31,14 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _language(value: object) -> object:
+    """`zh`, `zh-CN` and `zh_CN.UTF-8` mean `cn`, and `en-US` means `en`."""
+    if not isinstance(value, str):
+        return value
+    name = re.split("[-_.]", value.strip().lower())[0]
+    return "cn" if name == "zh" else name
+
+
 def _split(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in re.split("[,，]", value) if part.strip()]
@@ -67,7 +75,7 @@ class Settings(BaseSettings):
     )
 
     home: Place = Field(default_factory=lambda: user_data_path("phone-agent", appauthor=False))
-    lang: Annotated[Literal["cn", "en"], AnyCase] = "cn"
+    lang: Annotated[Literal["cn", "en"], BeforeValidator(_language)] = "cn"
     quiet: bool = False
 
     # The phone

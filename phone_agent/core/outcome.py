@@ -6,6 +6,7 @@ from pydantic import BaseModel, JsonValue
 
 from phone_agent.actions import Finish
 from phone_agent.core.errors import Status, Stop
+from phone_agent.core.prose import Prose
 
 Basis = Literal["status", "words", "question", "screen", "recording", "flow", "plan"]
 """One way in which success is established."""
@@ -49,7 +50,7 @@ class Usage(BaseModel):
 class Answer(BaseModel):
     """What a piece of work gives back when nothing cut it short."""
 
-    message: str = ""
+    message: Prose = ""
     data: JsonValue = None
     status: Status = Status.DONE
 
@@ -75,9 +76,9 @@ class Outcome(Answer):
     """Not counting the time spent waiting for a person."""
     usage: Usage = Usage()
     usage_by_purpose: dict[str, Usage] = {}
-    done: list[str] = []
+    done: list[Prose] = []
     """For a run that did not succeed: the last actions that were carried out."""
-    sent: list[str] = []
+    sent: list[Prose] = []
     """For a run that did not succeed: every action sent to the phone, with any doubt about it."""
     established_by: list[Basis] = []
     """For a run that succeeded: what that rests on."""

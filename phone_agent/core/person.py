@@ -5,9 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from phone_agent.language import tr
+
 YES = {"y", "yes", "是", "好", "确认"}
 _DONE = {"", "done", "ok", "好了", "完成", *YES}
 _NO = {"n", "no", "q", "quit", "stop", "cancel", "否", "不", "不要", "不行", "取消", "停止", "退出"}
+BLOCKED = {
+    "locked": tr("The phone is locked. Please unlock it."),
+    "secure": tr(
+        "This page forbids screenshots, as password and payment pages do. "
+        "Please finish it or leave it yourself."
+    ),
+}
+"""What a person is asked to do about a screen that cannot be seen."""
 
 
 class Question(str):
@@ -37,6 +47,10 @@ class Callbacks:
     confirm: Callable[[Question], bool] = lambda question: False
     take_over: Callable[[str], bool | str] = lambda request: False
     choose: Callable[[str], str | None] = lambda question: None
+
+
+def where_marked(picture: Path) -> str:
+    return tr("The screen, with the control marked: {path}", path=picture)
 
 
 def takeover_answer(typed: str) -> bool | str:

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from phone_agent.actions import Action
 from phone_agent.core.outcome import Basis
+from phone_agent.core.prose import Prose
 
 
 class Decision(BaseModel):
@@ -29,7 +30,7 @@ class Step(Decision):
     app: str = ""
     ok: bool | None = True
     """None when the action may or may not have landed."""
-    feedback: str = ""
+    feedback: Prose = ""
     """Why it failed, or what it gave: a person's answer, a note, a summary."""
     changed: bool | None = None
     """Whether the screen reacted; known from the next look on."""

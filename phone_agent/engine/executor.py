@@ -5,14 +5,15 @@ from math import dist
 
 from phone_agent.actions import Ask, DoubleTap, Finish, Note, Point, Summarize, TakeOver, Tap, Type
 from phone_agent.adb.phone import Phone
-from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import ActionFailed, ActionUnsure, NeedsPerson
+from phone_agent.core.person import BLOCKED
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.guards.asker import Asker, unheard
 from phone_agent.guards.consent.double_tap import double_tap
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import tr
 from phone_agent.model.models import Models
 from phone_agent.perception import keypad
 from phone_agent.perception.observation import Observation
@@ -40,13 +41,13 @@ class Executor:
         screen = self.phone.look()
         for _ in range(HANDOVERS):
             if screen.blocked:
-                words = self.ask.hand_over(message(f"person.screen_{screen.blocked}", self.lang))
+                words = self.ask.hand_over(BLOCKED[screen.blocked])
                 screen = self.phone.look()
                 if words and screen.blocked:  # no model can be shown this screen
                     raise unheard(words)
                 self._said += filter(None, [words])
         if screen.blocked:
-            raise NeedsPerson(message(f"person.screen_{screen.blocked}", self.lang))
+            raise NeedsPerson(BLOCKED[screen.blocked])
         return self.secrets.mask(screen, lambda shown: self.reader.view(shown.image).lines())
 
     def act(self, seen: Observation, decision: Decision) -> str:
@@ -62,10 +63,8 @@ class Executor:
                     return self._pass_on("consent#said", words, decision)
                 return render("loop#handed_back", self.lang)
             case Ask():
-                question = (
-                    action.question or decision.thinking or message("person.choose", self.lang)
-                )
-                answer = self.ask.choose(question)
+                which = tr("Which of the options on screen do you want?")
+                answer = self.ask.choose(action.question or decision.thinking or which)
                 return render("loop#answered", self.lang, answer=answer)
             case Note():
                 page = " | ".join(line.text for line in seen.view.lines())

@@ -102,7 +102,7 @@ class Session:
         self._numbers = itertools.count(self.budget.steps + 1)
         events = EventBus(secrets, self.budget, spec.listeners)
         self.emit, self.listening = events.emit, events.listening
-        self.ask = Asker(spec.person or Callbacks(), self.emit, secrets.scrub)
+        self.ask = Asker(spec.person or Callbacks(), self.emit, secrets.scrub, settings.lang)
         memory = Memory(settings, self.emit) if spec.memory else None
         self.recall: Recall = memory.recall if memory else _no_notes
         if memory and not spec.resumed and (handoff := memory.handoff()):

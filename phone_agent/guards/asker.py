@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 from phone_agent.core.errors import NeedsPerson, Refused
 from phone_agent.core.person import Person, Question, takeover_answer
+from phone_agent.language import in_lang, tr
 from phone_agent.records import Asked, Listener
 
 _Answer = TypeVar("_Answer", bound=bool | str | None)
@@ -20,6 +21,7 @@ class Asker:
     person: Person
     emit: Listener
     scrub: Callable[[str], str] = str
+    lang: str = "en"
 
     def confirm(self, question: str, picture: Path | None = None, advice: str = "") -> None:
         """Return after a yes. A refusal's message ends with the `advice`.
@@ -27,13 +29,16 @@ class Asker:
         Only True is a yes: the text "no" and a coroutine that nobody awaited are truthy too.
         """
         if not self._ask("confirm", question, lambda it: self.person.confirm(it) is True, picture):
-            raise Refused(f"Not done, because nobody said yes: {question}\n{advice}".strip())
+            why = tr(
+                "The action was not sent, because nobody said yes: {question}", question=question
+            )
+            raise Refused(why + "\n" + advice if advice else why)
 
     def hand_over(self, request: str) -> str:
         """Give the person the phone. Return what they said on handing it back, if anything."""
         answer = self._ask("take_over", request, self._takeover_answer)
         if not answer:
-            raise NeedsPerson(f"A person must take over: {request}")
+            raise NeedsPerson(tr("A person must take over: {request}", request=request))
         return "" if answer is True else answer
 
     def take_over(self, request: str) -> None:
@@ -44,7 +49,7 @@ class Asker:
     def choose(self, question: str) -> str:
         answer = self._ask("choose", question, self.person.choose)
         if answer is None:
-            raise NeedsPerson(f"A person must answer: {question}")
+            raise NeedsPerson(tr("A person must answer: {question}", question=question))
         return answer
 
     def _takeover_answer(self, request: str) -> bool | str:
@@ -60,6 +65,7 @@ class Asker:
         ask: Callable[[Question], _Answer],
         picture: Path | None = None,
     ) -> _Answer:
+        text = in_lang(text, self.lang)
         question = Question(self.scrub(text))
         question.picture = picture
         began, answer = time.monotonic(), None
@@ -73,4 +79,6 @@ class Asker:
 
 def unheard(words: str) -> NeedsPerson:
     """The end of a run whose person said something that no model can take into account."""
-    return NeedsPerson(f"The run stopped at a takeover, where the person said: {words}")
+    return NeedsPerson(
+        tr("The run stopped at a takeover, where the person said: {words}", words=words)
+    )

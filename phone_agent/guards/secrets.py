@@ -16,6 +16,7 @@ from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import ActionFailed, BadInput
 from phone_agent.core.screen import Element, Screen
 from phone_agent.guards import masking, spellings
+from phone_agent.language import Phrase, edited
 
 PREFIX = "PHONE_AGENT_SECRET_"
 SHORTEST_KEY = 8  # a shorter API key is a dummy, such as EMPTY, and an ordinary word
@@ -69,8 +70,8 @@ class Secrets:
         return self._scrub(value) if self._stand_ins else value
 
     def _scrub(self, value: object) -> Any:
-        if type(value) is str:
-            return _replaced(value, self._stand_ins)
+        if type(value) is str or isinstance(value, Phrase):
+            return edited(value, lambda text: _replaced(text, self._stand_ins))
         if isinstance(value, list):
             return [self._scrub(item) for item in value]
         if isinstance(value, dict):

@@ -20,9 +20,8 @@ from mcp.types import (
     InputRequiredResult,
 )
 
-from phone_agent.config.messages import message
 from phone_agent.core.errors import Interrupted
-from phone_agent.core.person import Question, takeover_answer
+from phone_agent.core.person import Question, takeover_answer, where_marked
 from phone_agent.records import Asked, Called, Decided, Ended, Record, Result
 
 Call = Context[Any, Any]
@@ -68,7 +67,7 @@ class Job:
             self._loop.call_soon_threadsafe(self.events.put_nowait, record)
 
     def confirm(self, question: Question) -> bool:
-        picture = question.picture and message("person.picture", "en", path=question.picture)
+        picture = question.picture and where_marked(question.picture)
         allow = {"type": "boolean", "title": "Allow", "default": False}
         return self._ask(f"{question}\n{picture or ''}".strip(), answer=allow).get("answer") is True
 

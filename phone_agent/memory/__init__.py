@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from phone_agent.config.messages import message
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.screen import Screen
+from phone_agent.language import tr
 from phone_agent.memory.diary import Diary
 from phone_agent.memory.recall import Retriever
 from phone_agent.memory.store import Store
@@ -65,7 +65,10 @@ class Memory:
                     page = store.read(moved[-1].relative_to(store.root).as_posix())
                     parts = dict.fromkeys(("left", "done", "next"), "")
                     parts |= {entry.kind: entry.text for entry in page.entries}
-                    return message("handoff.notice", self._settings.lang, **parts)
+                    return tr(
+                        "An earlier run is unfinished: {left}\n  Done: {done}\n  Next: {next}",
+                        **parts,
+                    )
         return None
 
     def _stored(self, run: str) -> StoredRun | None:

@@ -11,12 +11,12 @@ from datetime import date
 from phone_agent import records
 from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.files import device_data
-from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Status
 from phone_agent.core.outcome import Outcome
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import HOME
+from phone_agent.language import in_lang, tr
 from phone_agent.memory import private, words
 from phone_agent.memory.pages import Entry, MemoryPage, one_line
 from phone_agent.memory.store import Store
@@ -65,10 +65,12 @@ class Diary:
                 self._thinking = self._clean(decision.thinking, 200)
                 self._doing = describe(decision.action)
             case records.Intent() if self._doing:
-                self._hand_off(message("handoff.check_first", self._lang, action=self._doing))
+                self._hand_off(
+                    tr("Check on the phone whether {action} happened, then:", action=self._doing)
+                )
             case records.Result(ok=True) if self._doing:
                 self._done.append(f"{self._doing} {self._thinking[:60]}".strip())
-                self._hand_off(message("handoff.carry_on", self._lang))
+                self._hand_off(tr("Go on with:"))
             case records.Result(ok=False):
                 self._stumble(f"{self._doing}: {record.feedback}")
             case records.Asked():
@@ -91,7 +93,7 @@ class Diary:
         else:
             self._log("said" if _PREFERENCE.search(self._task) else "wanted", self._task)
         self._forget_handoff()
-        self._hand_off(message("handoff.carry_on", self._lang))
+        self._hand_off(tr("Go on with:"))
 
     def _asked(self, asked: records.Asked) -> None:
         if not isinstance(asked.answer, str):
@@ -124,8 +126,8 @@ class Diary:
         if outcome.ok or (self._mode == "flow" and outcome.status is Status.FAILED):
             self._forget_handoff()
         else:
-            why = said or outcome.status.value
-            self._hand_off(message("handoff.after_stop", self._lang, message=why))
+            why = self._clean(in_lang(outcome.message, self._lang), 250) or outcome.status.value
+            self._hand_off(tr("Deal with “{message}”, then:", message=why))
 
     def _names_a_cause(self, outcome: Outcome) -> bool:
         """Whether a failure says more than that the task was not done. A limit is not the app's."""
@@ -138,9 +140,9 @@ class Diary:
             return
         page = MemoryPage.new(f"Unfinished run {self.run}")
         parts = {
-            "done": "; ".join(self._done) or message("handoff.nothing", self._lang),
+            "done": "; ".join(self._done) or in_lang(tr("nothing"), self._lang),
             "left": self._task,
-            "next": f"{next_step} phone-agent resume {self.run}",
+            "next": f"{in_lang(next_step, self._lang)} phone-agent resume {self.run}",
         }
         for kind, text in parts.items():
             page.add(Entry(self._clean(text), self.run, self._day, 1.0, kind))

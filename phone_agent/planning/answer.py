@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from phone_agent.actions import Finish
-from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply, Status, Stop
 from phone_agent.core.outcome import Answer
 from phone_agent.core.protocols import Step
 from phone_agent.engine.session import Session
+from phone_agent.language import in_lang, joined, tr
 from phone_agent.planning.repeats import alike
 from phone_agent.planning.replies import Report
 from phone_agent.planning.schema import Schema, json_schema
@@ -20,6 +20,11 @@ from phone_agent.planning.wording import prompt, quote
 from phone_agent.records.plan import Finding
 
 _CITATION = re.compile(r"( ?)\[(F\d+(?:[,，、 ]+F\d+)*)\]")
+_TRUST = {
+    "high": tr("high confidence"),
+    "medium": tr("medium confidence"),
+    "low": tr("low confidence"),
+}
 
 
 def final_answer(session: Session, plan: Plan, schema: Schema | None) -> Answer:
@@ -99,18 +104,15 @@ def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
     """The headings follow the goal's language, which need not be that of the prompts."""
     chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
 
-    def say(key: str, **values: object) -> str:
-        return message(f"answer.{key}", "cn" if chinese else "en", **values)
-
     def cite(finding: Finding) -> str:
-        step = "" if finding.step is None else ", " + say("step", number=finding.step)
-        trust = say(finding.confidence)
-        return f"[F{finding.number}] {finding.text} ({finding.origin}{step}; {trust})"
+        step = "" if finding.step is None else ", " + tr("step {number}", number=finding.step)
+        trust = _TRUST[finding.confidence]
+        return f"[F{finding.number}] {finding.text} ({finding.origin}" + step + "; " + trust + ")"
 
     sections = {
-        "findings": [cite(finding) for finding in plan.findings],
-        "done": [f"- {task}" for task in done],
-        "not_done": [f"- {task}" for task in dict.fromkeys(missed)],
+        tr("Findings:"): [cite(finding) for finding in plan.findings],
+        tr("Done:"): [f"- {task}" for task in done],
+        tr("Not done:"): [f"- {task}" for task in dict.fromkeys(missed)],
     }
-    parts = ["\n".join([f"{say(title)}:", *lines]) for title, lines in sections.items() if lines]
-    return "\n\n".join([text, *parts])
+    parts = [joined("\n", [title, *lines]) for title, lines in sections.items() if lines]
+    return joined("\n\n", [text, *(in_lang(part, "cn" if chinese else "en") for part in parts)])

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from phone_agent.actions import Action
 from phone_agent.core.outcome import Outcome, Usage
+from phone_agent.core.prose import Prose
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.records.base import Stamped
@@ -119,7 +120,7 @@ class Result(Stamped):
     kind: Literal["result"] = "result"
     step: int
     ok: bool | None
-    feedback: str = ""
+    feedback: Prose = ""
     seconds: float = 0.0
 
 
@@ -134,9 +135,9 @@ class FlowStep(Stamped):
     """A step of a flow has started or ended."""
 
     kind: Literal["flow_step"] = "flow_step"
-    label: str
+    label: Prose
     state: Literal["started", "passed", "skipped", "failed"]
-    detail: str = ""
+    detail: Prose = ""
     values: dict[str, JsonValue] = {}
     """What the step read."""
 
@@ -145,7 +146,7 @@ class Notice(Stamped):
     """Something for the user to know, such as a retry or a warning."""
 
     kind: Literal["notice"] = "notice"
-    text: str
+    text: Prose
     picture: str = ""
     """The path of the picture that it is about, if there is one."""
 

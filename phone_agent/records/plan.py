@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from phone_agent.core.prose import Prose
 from phone_agent.records.base import Stamped
 
 Confidence = Literal["high", "medium", "low"]
@@ -45,7 +46,7 @@ class Planned(Stamped):
 
     kind: Literal["planned"] = "planned"
     subtasks: list[Subtask]
-    reason: str = ""
+    reason: Prose = ""
 
 
 class SubtaskStarted(Stamped):
@@ -60,7 +61,7 @@ class SubtaskEnded(Stamped):
 
     kind: Literal["subtask_ended"] = "subtask_ended"
     ok: bool
-    message: str
+    message: Prose
 
 
 class Reflected(Stamped):
@@ -69,7 +70,7 @@ class Reflected(Stamped):
     kind: Literal["reflected"] = "reflected"
     subtask: Subtask
     worked: bool
-    reason: str
+    reason: Prose
     findings: list[Finding] = Field(default=[])
     progress: int = 0
     """How near the goal is, in percent."""
@@ -94,7 +95,7 @@ class ToolUsed(Stamped):
     tool: str
     arguments: dict[str, JsonValue]
     ok: bool
-    output: str
+    output: Prose
     origin: str = ""
     cached: bool = False
 
@@ -111,7 +112,7 @@ class Concluded(Stamped):
 
     kind: Literal["concluded"] = "concluded"
     verdict: Literal["met", "verified", "doubted", "impossible"]
-    reason: str = ""
+    reason: Prose = ""
 
 
 _SubtaskRecord = SubtaskStarted | SubtaskEnded | Reflected | RepeatRefused

@@ -48,7 +48,7 @@ class Journal:
         try:
             if isinstance(record, Looked) and record.image:
                 record = record.model_copy(update={"frame": self._save(record.image)})
-            self._append(json.dumps(record.model_dump(mode="json"), ensure_ascii=False))
+            self._append(_line(record))
             if isinstance(record, Intent):
                 os.fsync(self._file.fileno())
         except OSError as error:
@@ -80,6 +80,13 @@ class Journal:
             _write(image, self.folder / name, quality=60)
             self._frames, self._saved = self._frames + 1, image
         return name
+
+
+def _line(record: Record) -> str:
+    """The record's own fields are English. The Chinese of those that have one is under `cn`."""
+    chinese: dict[str, str] = {}
+    fields = record.model_dump(mode="json", context=chinese)
+    return json.dumps(fields | {"cn": chinese} if chinese else fields, ensure_ascii=False)
 
 
 def _write(image: Image, path: Path, quality: int) -> None:

@@ -34,10 +34,11 @@ _FIRM = {
 _RECORD: TypeAdapter[Record] = TypeAdapter(Record)
 
 
-class _Versioned(BaseModel):
-    """Only a journal line's format, which is read before the rest."""
+class _Envelope(BaseModel):
+    """What is read of a journal's line before the record: its format, and its Chinese."""
 
     format: int = FORMAT
+    cn: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,10 @@ class StoredRun:
         records = []
         for line in (self.folder / JOURNAL).read_bytes().splitlines():
             with suppress(ValidationError):
-                if _Versioned.model_validate_json(line).format > FORMAT:
+                envelope = _Envelope.model_validate_json(line)
+                if envelope.format > FORMAT:
                     raise BadInput(f"Run {self.id} was stored by a newer phone-agent. Upgrade.")
-                records.append(_RECORD.validate_json(line))
+                records.append(_RECORD.validate_json(line, context=envelope.cn))
         return records
 
     @property

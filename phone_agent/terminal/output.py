@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from phone_agent.config.text import CONTROL, safe
+from phone_agent.language import in_lang
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,6 +23,7 @@ class Stream:
     """Prints text as text: neither markup nor a control character is obeyed."""
 
     stderr: bool
+    lang: str = "en"
 
     @cached_property
     def console(self) -> "Console":
@@ -41,7 +43,8 @@ class Stream:
         from rich.text import Text
 
         pairs = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
-        text = Text.assemble(*((safe(words), look) for words, look in pairs), style=style)
+        told = ((safe(in_lang(words, self.lang)), look) for words, look in pairs)
+        text = Text.assemble(*told, style=style)
         try:
             self.console.print(text, end=end)
         except OSError:
@@ -56,6 +59,11 @@ class Stream:
 
 
 out, err = Stream(stderr=False), Stream(stderr=True)
+
+
+def speak(lang: str) -> None:
+    """Print phrases in this language from now on."""
+    out.lang = err.lang = lang
 
 
 def count(number: int, noun: str) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
 
-from phone_agent.config.messages import message
-from phone_agent.core.person import YES, Question, takeover_answer
+from phone_agent.core.person import YES, Question, takeover_answer, where_marked
+from phone_agent.language import in_lang, tr
 from phone_agent.terminal.output import err
 
 PIPE_PATIENCE = 10
@@ -24,25 +24,26 @@ class TerminalPerson:
 
     def confirm(self, question: str) -> bool:
         picture = question.picture if isinstance(question, Question) else None
-        answer = self._ask("confirmation_required", question, "continue_prompt", picture)
+        answer = self._ask(tr("Please confirm: "), question, tr("Go ahead? [y/N]"), picture)
         return (answer or "").lower() in YES
 
     def take_over(self, request: str) -> bool | str:
         """From a pipe, other words are somebody else's input, such as a shell loop's next task."""
-        line = self._ask("manual_operation_required", request, "hand_back")
+        prompt = tr("Press Enter when you are done, type n to stop, or tell the model something:")
+        line = self._ask(tr("Your turn: "), request, prompt)
         answer = line is not None and takeover_answer(line)
         return answer if os.isatty(0) else answer is True
 
     def choose(self, question: str) -> str | None:
-        return self._ask("question", question, "your_answer")
+        return self._ask(tr("A question: "), question, tr("Your answer:"))
 
     def _ask(self, title: str, text: str, prompt: str, picture: Path | None = None) -> str | None:
-        heading = f"\n{message(f'person.{title}', self.lang)}: "
+        heading = "\n" + in_lang(title, self.lang)
         discard_typed_ahead()
         err.print((heading, "bold yellow"), text)
         if picture:
-            err.print(message("person.picture", self.lang, path=picture), style="dim")
-        err.print(message(f"person.{prompt}", self.lang), end=" ")
+            err.print(in_lang(where_marked(picture), self.lang), style="dim")
+        err.print(in_lang(prompt, self.lang), end=" ")
         line = None if self._gone else _read_line()
         self._gone = line is None
         if line is None or not sys.stdin.isatty():

@@ -8,6 +8,7 @@ from tests.support import ROOT
 
 PACKAGE = ROOT / "phone_agent"
 BOTTOM_UP = """
+    shipped language
     actions core config records perception adb model runs guards memory engine flows planning
     agent sandbox doctor terminal mcp cli compat __init__ __main__
 """.split()  # noqa: SIM905

@@ -1,26 +1,115 @@
-"""The tables in `messages/`."""
+"""Texts in two languages: `tr`, and the Chinese in `messages/`."""
 
+import ast
+import copy
+import pickle
+import re
 from string import Formatter
 
 import pytest
 
+from phone_agent import load_settings
 from phone_agent.config.files import read_toml
-from phone_agent.config.messages import message
+from phone_agent.core.errors import BadInput
+from phone_agent.core.outcome import Outcome
+from phone_agent.guards.secrets import Secrets
+from phone_agent.language import catalogue, edited, in_lang, joined, listed, tr
+from phone_agent.records import Notice
+from phone_agent.runs.journal import Journal
+from phone_agent.runs.store import StoredRun
 from tests.support import ROOT
+
+PACKAGE = ROOT / "phone_agent"
+SOURCES = {
+    path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8"))
+    for path in PACKAGE.rglob("*.py")
+}
+TABLES = [read_toml(path) for path in ROOT.glob("messages/*.toml")]
 
 
 def blanks(text):
     return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("messages/*.toml")), ids=lambda path: path.stem)
-def test_each_text_is_in_both_languages_with_the_same_named_blanks(path):
-    for key, texts in read_toml(path).items():
-        assert texts.keys() == {"cn", "en"}, key
-        assert blanks(texts["cn"]) == blanks(texts["en"]), key
-        assert all(name.isidentifier() for name in blanks(texts["en"])), key
+def written(node):
+    """The templates that an argument of `tr` can be. It must be written out."""
+    if isinstance(node, ast.IfExp):
+        return written(node.body) + written(node.orelse)
+    assert isinstance(node, ast.Constant), ast.unparse(node)
+    return [node.value]
+
+
+CALLS = [
+    (file, template, {keyword.arg for keyword in node.keywords})
+    for file, tree in SOURCES.items()
+    for node in ast.walk(tree)
+    if isinstance(node, ast.Call) and ast.unparse(node.func) == "tr"
+    for template in written(node.args[0])
+]
+
+
+def both(text):
+    return in_lang(text, "en"), in_lang(text, "cn")
+
+
+def test_each_template_has_its_chinese():
+    assert [(file, template) for file, template, _ in CALLS if template not in catalogue()] == []
+
+
+def test_each_template_is_given_its_values():
+    short = [call for call in CALLS if None not in call[2] and blanks(call[1]) - call[2]]
+    assert short == []
+
+
+def test_the_chinese_is_chinese_and_has_the_same_named_blanks():
+    for english, chinese in catalogue().items():
+        assert re.search("[一-鿿，。：；、“（]", chinese), english
+        assert blanks(chinese) == blanks(english), english
+        assert all(name.isidentifier() for name in blanks(english)), english
+
+
+def test_no_template_has_two_translations():
+    entries = {entry for table in TABLES for entry in table.items()}
+    assert entries - catalogue().items() == set()
 
 
 def test_a_value_stays_text():
-    assert message("consent.ask", "en", app="{do}", do="{0.real}") == "In {do}: {0.real}?"
-    assert message("consent.ask", "cn", app="美团", do="付款") == "在美团中付款？"
+    asked = tr("In {app}: {do}?", app="{do}", do="{0.real}")
+    assert both(asked) == ("In {do}: {0.real}?", "在{do}中{0.real}？")
+    assert both(tr("In {app}: {do}?", app="A", do="pay"))[1] == "在A中pay？"
+
+
+def test_a_template_with_no_chinese_stays_english():
+    assert both(tr("No {such} text", such=1)) == ("No 1 text", "No 1 text")
+
+
+def test_the_chinese_comes_along():
+    pay = tr("pay")
+    assert both(BadInput(pay)) == ("pay", "付款")
+    assert both(tr("tap {what}", what=BadInput(pay))) == ("tap pay", "点击付款")
+    assert both("<" + pay + ">") == ("<pay>", "<付款>")
+    assert both(joined("/", [pay, "x"])) == ("pay/x", "付款/x")
+    assert both(listed([pay, "x"])) == ("pay, x", "付款、x")
+    assert both(edited(pay, lambda text: text[:1])) == ("p", "付")
+    assert both(copy.deepcopy(pay)) == both(pickle.loads(pickle.dumps(pay))) == ("pay", "付款")
+
+
+def test_a_program_gets_the_english():
+    outcome = Outcome.of(BadInput(tr("pay")))
+    assert both(outcome.message) == ("pay", "付款")
+    assert type(outcome.model_dump()["message"]) is str
+    assert '"message":"pay"' in outcome.model_dump_json()
+
+
+def test_the_journal_keeps_both_languages_and_a_secret_in_neither(monkeypatch):
+    monkeypatch.setenv("PHONE_AGENT_SECRET_PIN", "804913")
+    journal = Journal(settings := load_settings())
+    journal(Secrets(settings).scrub(Notice(text=tr("tap {what}", what="804913"))))
+    journal.close()
+    [notice] = StoredRun(journal.folder).records
+    assert both(notice.text) == ("tap {{secret:PIN}}", "点击{{secret:PIN}}")
+
+
+@pytest.mark.parametrize("name", ["cn", "zh", "ZH", "zh-CN", "zh_CN.UTF-8", " zh-Hans "])
+def test_zh_means_cn(name):
+    assert load_settings(lang=name).lang == "cn"

@@ -17,7 +17,7 @@ def checkout(*rows, label="Pay now"):
 
 
 def asked(sketch, x=200, y=725):
-    return question("en", Screen(sketch.image, app="Shop"), sketch.tap(x, y))
+    return question(Screen(sketch.image, app="Shop"), sketch.tap(x, y))
 
 
 def test_the_total_is_named_with_its_caption_and_no_saving_or_part_is():

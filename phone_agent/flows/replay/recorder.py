@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from phone_agent.actions import Action, Finish, Type
-from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer
@@ -20,6 +19,7 @@ from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.credentials import Credentials
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
+from phone_agent.language import tr
 from phone_agent.perception import wording
 from phone_agent.records import Decided, Looked, Notice, Record, Result
 
@@ -157,7 +157,13 @@ def _without_credentials(session: Session, log: MoveLog) -> str:
     if found.names:
         log.moves, log.last = found.moves(log.moves), found.scene(log.last)
     for name in found.names:
-        session.emit(Notice(text=message("flow.secret_kept_out", session.settings.lang, name=name)))
+        kept_out = tr(
+            "The code in the task is kept out of the flow, which says {{{{secret:{name}}}}} "
+            "instead. Set PHONE_AGENT_SECRET_{name} before a replay. Write that placeholder in a "
+            "task, and the model and the stored run will not see the code either.",
+            name=name,
+        )
+        session.emit(Notice(text=kept_out))
     return found.text(session.task)
 
 

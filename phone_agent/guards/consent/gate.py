@@ -132,9 +132,9 @@ class ConsentGate(Guard):
             assessment = replace(assessment, label=seen.view.control_at(assessment.point).text)
         grantable = self.in_flow and settings.flow_grants and settings.confirm != "all"
         if grantable and assessment.label:
-            advice = grants.advice(settings.lang, assessment.label, assessment.total, seen.grants)
+            advice = grants.advice(assessment.label, assessment.total, seen.grants)
         named = replace(seen.screen, app=self.phone.apps.local_name(seen.screen.package))
-        text = question(settings.lang, named, assessment) + doubt
+        text = question(named, assessment) + doubt
         self.ask.confirm(text, self.keep(marked(seen, assessment)), advice)
 
     def _look_again(self, seen: Observation, max_age: float = 0) -> ScreenView:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from phone_agent.config.files import device_data
-from phone_agent.config.messages import message
 from phone_agent.core.protocols import Grant
 from phone_agent.guards.consent.vocabulary import canonical
+from phone_agent.language import tr
 from phone_agent.perception import amounts
 from phone_agent.perception.amounts import Amount
 
@@ -42,16 +42,26 @@ def read_cap(text: str) -> Amount:
     return found[0]._replace(currency="") if bare else found[0]
 
 
-def advice(lang: str, label: str, total: Amount | None, grants: Sequence[Grant]) -> str:
+def advice(label: str, total: Amount | None, grants: Sequence[Grant]) -> str:
     """What a flow's author can do about a control that was refused."""
     caps = [grant.max for grant in grants if grant.max and _names(grant.text, label)]
     if caps and total:
-        return message("grant.over_cap", lang, cap=caps[-1], total=total.text)
+        return tr(
+            "The page's total of {total} is not within the grant's `max` of {cap}.",
+            cap=caps[-1],
+            total=total.text,
+        )
     if caps:
-        return message("grant.no_total", lang, cap=caps[-1])
+        return tr(
+            "The grant has a `max` of {cap}, and the page's total could not be read for sure.",
+            cap=caps[-1],
+        )
     words = amounts.removed(label).strip() or label
     written = {"text": words, "max": total.text.lstrip("-+−")} if total else label
-    return message("grant.how", lang, grant=json.dumps(written, ensure_ascii=False))
+    return tr(
+        "To allow it, give the step this option: grant: {grant}",
+        grant=json.dumps(written, ensure_ascii=False),
+    )
 
 
 def _names(text: str, label: str) -> bool:

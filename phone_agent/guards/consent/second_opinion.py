@@ -10,11 +10,11 @@ from pathlib import Path
 from PIL.Image import Image
 from pydantic import BaseModel, StrictBool
 
-from phone_agent.config.messages import message
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import ModelUnavailable, NoUsableReply
 from phone_agent.guards.consent.assessment import Assessment
 from phone_agent.guards.consent.marking import marked
+from phone_agent.language import tr
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Listener, Notice
@@ -45,12 +45,16 @@ class SecondOpinion:
         if not (assessment.doubtful and self.models.general):
             return ""
         lang, picture = self.models.settings.lang, marked(seen, assessment)
-        self.emit(Notice(text=message("opinion.asking", lang), picture=str(self.keep(picture))))
+        asking = tr("Asking the general model for a second opinion on this touch.")
+        self.emit(Notice(text=asking, picture=str(self.keep(picture))))
         try:
             opinion = self.models.ask_for(
                 "consent", render("consent#opinion", lang), Opinion, picture
             )
         except (ModelUnavailable, NoUsableReply):
-            return message("opinion.none", lang)
+            return tr(
+                " It is not known to be harmless, and the general model gave no usable opinion."
+            )
         reason = " ".join(opinion.reason.split())[:LONGEST_REASON]
-        return "" if opinion.harmless else message("opinion.risky", lang, reason=reason)
+        doubt = tr(' The general model thinks that it may be risky: "{reason}"', reason=reason)
+        return "" if opinion.harmless else doubt
