@@ -64,7 +64,7 @@ class Keyboard:
                 if self._key_in(text, seen):
                     return
         try:
-            with self._screens.automation, self.helper.running():
+            with self._screens.tree.lock, self.helper.running():
                 ways = (self._set, self._paste) if secret else (self._paste, self._set)
                 for way in ways:
                     with suppress(HelperFailed, Rejected):
@@ -125,7 +125,7 @@ class Keyboard:
         elif secret:
             raise HelperFailed("a secret that is not ASCII would have to be pasted")
         else:
-            with self._screens.automation, self.helper.running():
+            with self._screens.tree.lock, self.helper.running():
                 if not self._paste(text, replace=False):
                     raise HelperFailed("the clipboard did not take it")
 
@@ -169,7 +169,7 @@ class Keyboard:
         if self._undo.owed.keyboard is not None:
             self._restore_keyboard(chosen_since=self.active() != ADB_KEYBOARD)
         if self._undo.owed.clipboard is not None:
-            with suppress(HelperFailed, CutOff), self._screens.automation, self.helper.running():
+            with suppress(HelperFailed, CutOff), self._screens.tree.lock, self.helper.running():
                 if len(str(self.helper.call("getClipboard") or "")) == self._undo.owed.pasted:
                     self._restore_clipboard()
                 self._undo.note(clipboard=None, pasted=0)

@@ -54,7 +54,7 @@ class Phone:
     def __init__(self, link: Link, settings: Settings) -> None:
         self.link, self.settings = link, settings
         self._undo = Undo(settings.home, link.identity)
-        self.screens, self.apps = ScreenSource(link), Apps(link, settings)
+        self.screens, self.apps = ScreenSource(link, settings), Apps(link, settings)
         self.keyboard = Keyboard(link, self.screens, self._undo, settings)
         self._sent: _LastAction | None = None
         self._typed: str | None = None

@@ -1,38 +1,35 @@
 """What is on the screen: the frame at rest, the app in front, and why a frame may be black."""
 
-import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import replace
 
 from PIL import Image
 
 from phone_agent.adb import dumps
 from phone_agent.adb.dumps import Size, Window
-from phone_agent.adb.link import CutOff, Link
+from phone_agent.adb.link import Link
 from phone_agent.adb.screencap import Frame, NoPicture, Screencap
 from phone_agent.adb.settle import MOTION_CAP, REACTION, Rest, settle
 from phone_agent.adb.touch import stop_if_refused
-from phone_agent.core.screen import Box, Element, Screen
+from phone_agent.adb.ui_tree import UiTree
+from phone_agent.config.settings import Settings
+from phone_agent.core.screen import Box, Screen
 from phone_agent.perception import frames
 
 TRANSITION = 0.3
 """How long Android takes to slide a page in."""
 WAKE_UP = 224
 _ABOVE_KEYBOARD = Box(0, 140, 1000, 550)
-_XML = "/data/local/tmp/phone-agent-ui.xml"
-_DUMP = f"rm -f {_XML}; uiautomator dump {_XML}; cat {_XML}; rm -f {_XML}"
 
 
 class ScreenSource:
     """Gives screens and UI trees. Only `capture` and the trees may be asked for by a worker."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, settings: Settings) -> None:
         self._link, self.screencap = link, Screencap(link)
-        self.automation = threading.RLock()
-        """Android lets one program at a time read the UI tree."""
+        self.tree = UiTree(link, settings, self.size)
         self._sizes: dict[Size, Size] = {}
         self._playing: Box | None = None
         self._package: str | None = None
@@ -87,19 +84,6 @@ class ScreenSource:
         if image not in self._sizes:
             self._sizes[image] = dumps.touch_size(self._link.shell("wm size"), image)
         return self._sizes[image]
-
-    def tree(self) -> list[Element]:
-        """The UI tree in document order; empty if the app gives none. It takes about 2 s."""
-        with self.automation:
-            dump = self._link.shell(_DUMP, 20)
-        return dumps.elements(dump, self.size()) or []
-
-    def try_tree(self, seconds: float) -> list[Element]:
-        """The same in one try. A dump that is cut off, or takes longer, is no tree."""
-        dump = ""
-        with self.automation, suppress(CutOff):
-            dump = self._link.once(_DUMP, seconds)
-        return dumps.elements(dump, self.size()) or []
 
     def _rest(self, before: Frame | None, since: float, reaction: float) -> Screen:
         if self._package is None:

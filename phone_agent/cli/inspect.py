@@ -34,7 +34,7 @@ def inspect(
     with sandboxed(flags.settings(), sandbox) as settings:
         phone, secrets = Phone.find(settings), Secrets(settings)
         try:
-            screen, tree = phone.look(), phone.screens.try_tree(20)
+            screen, tree = phone.look(), phone.screens.tree()
         finally:
             phone.link.join_workers()
     if screen.blocked:

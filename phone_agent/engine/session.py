@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from phone_agent.actions import Finish
@@ -38,8 +37,6 @@ from phone_agent.runs.lock import PhoneLock
 from phone_agent.runs.store import StoredRun, history_of, kept_settings
 
 LONGEST_TASK = 10_000
-TREE_FOR_THE_GATE, TREE_FOR_TARGETS = 4, 20
-"""Seconds that a UI dump may take. A flow waits longer, since nothing else can find an `id`."""
 End = Answer | Finish | BaseException
 """What a run can end with."""
 
@@ -113,8 +110,7 @@ class Session:
             self.phone = Phone.find(settings, self.emit)
             self.lock = keep(PhoneLock(settings.home, self.phone.identity))
             keep(self.phone)
-            patience = TREE_FOR_TARGETS if self.mode in ("flow", "client") else TREE_FOR_THE_GATE
-            self.reader = ScreenReader(partial(self.phone.screens.try_tree, patience))
+            self.reader = ScreenReader(self.phone.screens.tree)
             prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
             self.models = Models(
                 settings,

@@ -85,6 +85,7 @@ class SimPhone:
         self.clipboard = ""
         self.finger: tuple[float, float, float] | None = None  # where and when it went down
         self.helper_port: int | None = None  # set while the pushed helper runs
+        self.dumping = False  # set while `uiautomator dump` runs
         self.enabled_imes = [system.GBOARD]
         self.settings = {
             "global/wifi_on": "1",

@@ -41,7 +41,8 @@ class Profile:
     failed_captures: int = 0  # this many fail before one works
     secure: Literal["empty", "black"] | None = None  # how login and pay pages are captured
     window_flags: bool = True  # else `dumpsys window` does not say what is secure
-    tree: Literal["shown", "hidden", "scrambled", "busy"] = "shown"
+    tree: Literal["shown", "hidden", "scrambled", "busy", "restless"] = "shown"
+    dump_lingers: bool = False  # a UI dump outlives its stream
     dark: bool = False
     video: bool = False
 

@@ -108,7 +108,7 @@ threading.setprofile(note)
 outcome = Agent().execute("Open them")
 print(json.dumps([outcome.usage.calls, len(started), [t.name for t in started if t.is_alive()]]))
 """
-WORKERS = 7
+WORKERS = 6
 PRICE_LOADER = 1
 
 
@@ -124,27 +124,28 @@ def test_a_run_starts_a_few_threads_and_leaves_none_of_its_workers(rig):
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
 def test_ctrl_c_does_not_wait_for_a_worker_that_the_phone_keeps_waiting(rig, tmp_path):
-    dumping, answer = threading.Event(), threading.Event()
+    thinking, waiting, answer = threading.Event(), threading.Event(), threading.Event()
 
     class Commands(list):
         def append(self, command):
-            if command[0] == "uiautomator":
-                dumping.set()
+            if thinking.is_set() and command[0] in ("dumpsys", "screencap"):
+                waiting.set()
                 answer.wait(60)
 
     rig.phone.commands = Commands()
 
     def interrupt(request):
-        dumping.wait(60)
+        thinking.set()
+        waiting.wait(60)
         process.send_signal(signal.SIGINT)
         return Slow(DONE, 1)
 
     rig.model(interrupt)
-    path = flow(tmp_path, "steps:\n  - do: Wait\n")  # in a flow, a dump may take 20 s
+    path = flow(tmp_path, "steps:\n  - do: Wait\n")
     process = subprocess.Popen([sys.executable, "-m", "phone_agent", "replay", path])
     try:
-        assert dumping.wait(60)
-        assert process.wait(15) == 130
+        assert waiting.wait(60)
+        assert process.wait(9) == 130  # a command's own deadline is 10 s
     finally:
         answer.set()
         process.kill()

@@ -234,11 +234,10 @@ def test_no_answer_is_exit_5_and_broken_ocr_is_exit_3(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("thinking", [0, 1])
-def test_only_the_screen_and_the_action_decide_whether_the_tree_counts(stage, thinking):
+def test_only_the_screen_and_the_action_decide_whether_the_tree_is_read(stage, thinking):
     scene = stage("shown")
-    scene.phone.change(ui_dump=1.6)
     food, think = scene.phone.food, partial(time.sleep, thinking)
-    food.search("coffee")
-    for count in 1, 2:  # however long the first dump took, the second icon gets its own
-        assert scene.do(scene.tap("add", food.listed()[0]), think).ok
-        assert sum(command[0] == "uiautomator" for command in scene.phone.commands) == count
+    for control, dumps in [("search_button", 0), ("add", 0), ("back", 1), ("back", 2)]:
+        food.search("coffee")
+        assert scene.do(scene.tap(control), think).ok
+        assert sum(command[0] == "uiautomator" for command in scene.phone.commands) == dumps

@@ -1,8 +1,5 @@
 """A yes, a grant or a list of apps covers what it names, and no more."""
 
-import threading
-import time
-
 import pytest
 
 from phone_agent.actions import Launch, Press, TakeOver, Tap, Type
@@ -70,18 +67,16 @@ def test_a_question_does_not_quote_a_masked_secret(stage, monkeypatch):
     assert "tulip" not in scene.questions[0].lower()
 
 
-def test_a_failed_dump_in_the_background_does_not_end_the_run(stage):
-    scene, cuts = stage(), threading.Semaphore(0)
+def test_a_dump_that_is_cut_off_does_not_end_the_run(stage):
+    scene, cuts = stage(), []
 
     class Commands(list):
         def append(self, command):
             if command[0] == "uiautomator":
-                cuts.release()
+                cuts.append(command)
                 raise ConnectionAbortedError
 
-    def think():
-        assert cuts.acquire(timeout=30)
-        time.sleep(0.2)
-
     scene.phone.commands = Commands()
-    assert scene.do(scene.tap("search_bar"), think).ok
+    scene.phone.food.search("coffee")
+    assert scene.do(scene.tap("back")).ok
+    assert len(cuts) == 1

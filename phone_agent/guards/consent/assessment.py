@@ -58,11 +58,13 @@ def prepare(view: ScreenView) -> None:
 
 
 def wants_tree(view: ScreenView, action: Action) -> bool:
-    """Whether the picture alone leaves the control unnamed."""
+    """Whether the picture alone leaves the control unnamed. A plus sign is name enough."""
     point = action.point if isinstance(action, _Pressing) else None
     if isinstance(action, Drag) or (isinstance(action, Swipe) and action.start == action.end):
         point = action.end  # a drop on an icon, or a stroke that is a press
-    return point is not None and not view.control_at(point).labelled(point)
+    if point is None or view.control_at(point).labelled(point):
+        return False
+    return view.icon_at(point) != "plus"
 
 
 def judge(

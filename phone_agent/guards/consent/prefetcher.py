@@ -1,6 +1,5 @@
 """Does the gate's slow work while the model thinks, so that the gate seldom has to wait."""
 
-import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,6 @@ from phone_agent.perception.view import ScreenView
 
 # All in seconds.
 HEAD_START = 0.1  # the model's request is encoded and sent first
-SLOW_DECIDER = 0.5  # a dump holds up typing, so none is begun ahead of a quicker decider
 FIRST_CAPTURE = 1.5  # few models answer sooner
 LAST_CAPTURE = 6.0  # beside a longer wait, the gate's own capture is nothing
 BETWEEN_CAPTURES = 0.1
@@ -41,7 +39,7 @@ class _Wait:
 
 
 class Prefetcher:
-    """Three threads that warm a view's text and UI tree, and keep a fresh capture at hand.
+    """Two threads that warm a view's text, and keep a fresh capture at hand.
 
     They judge nothing. What they have not done the gate does itself, and so it also meets any
     error that they met.
@@ -50,9 +48,8 @@ class Prefetcher:
     def __init__(self, phone: Phone, reader: ScreenReader) -> None:
         self._phone, self._reader = phone, reader
         self._wait: _Wait | None = None
-        self._last_wait = math.inf
-        self._ocr, self._trees, self._captures = (
-            ThreadPoolExecutor(1, f"phone-agent-{name}") for name in ("ocr", "tree", "capture")
+        self._ocr, self._captures = (
+            ThreadPoolExecutor(1, f"phone-agent-{name}") for name in ("ocr", "capture")
         )
         ocr.require_opencv()
         self._ocr.submit(ocr.load)
@@ -60,7 +57,7 @@ class Prefetcher:
     def close(self) -> None:
         """Join the threads. One that is inside OpenCV when Python exits aborts the process."""
         self.stop()
-        for worker in self._captures, self._trees, self._ocr:
+        for worker in self._captures, self._ocr:
             worker.shutdown()
 
     def start(self, view: ScreenView) -> None:
@@ -68,13 +65,10 @@ class Prefetcher:
         self._wait = wait = _Wait(view)
         self._ocr.submit(_read_text, wait)
         self._captures.submit(self._keep_capturing, wait)
-        if self._last_wait >= SLOW_DECIDER:
-            self._trees.submit(lambda: wait.over.wait(HEAD_START) or view.tree)
 
     def stop(self) -> None:
-        if self._wait and not self._wait.over.is_set():
+        if self._wait:
             self._wait.over.set()
-            self._last_wait = time.monotonic() - self._wait.began
 
     def capture(self, since: ScreenView, max_age: float = 0) -> Capture:
         """A frame later than `since`, at most `max_age` seconds old. It is taken if need be."""

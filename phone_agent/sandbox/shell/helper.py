@@ -24,7 +24,7 @@ def app_process(call: Call) -> None:
     if not phone.profile.helper:
         raise CommandFailed("Killed", 137)
     call.print("[server] INFO: [UiAutomator2Server] Starting Server")
-    if phone.helper_port:
+    if phone.helper_port or phone.dumping:
         raise CommandFailed(
             "java.lang.IllegalStateException: UiAutomationService already registered!"
         )

@@ -16,6 +16,7 @@ id should be specified.
 A display ID can be specified with the [-d display-id] option.
 See "dumpsys SurfaceFlinger --display-id" for valid display IDs.
 """
+IDLE_WAIT = 10  # seconds for which a dump waits for the page to come to rest
 CLASSES = {"box": "FrameLayout", "text": "TextView", "button": "Button", "field": "EditText"}
 CLASSES |= {"icon": "ImageView", "photo": "ImageView", "switch": "Switch"}
 
@@ -125,10 +126,19 @@ def hierarchy(phone: SimPhone, hints: bool = False) -> str:
 
 def uiautomator(call: Call) -> None:
     phone, (_, path, *_) = call.phone, [*call.words, "/sdcard/window_dump.xml"]
-    if phone.helper_port:
+    if phone.helper_port or phone.dumping:
         raise CommandFailed("Killed", 137)
-    call.costs(max(phone.profile.ui_dump, phone.display.transition.ends_at - call.started))
-    if phone.profile.tree == "busy":
+    profile, loading = phone.profile, phone.display.transition.ends_at - call.started
+    seconds = profile.ui_dump + IDLE_WAIT * (profile.tree == "restless")
+    phone.dumping = True
+    try:
+        if profile.dump_lingers:
+            call.costs(max(seconds, loading))
+        elif call.streams.hung_up(max(seconds, loading)):
+            raise CommandFailed("Hangup", 129)
+    finally:
+        phone.dumping = False
+    if profile.tree in ("busy", "restless"):
         raise CommandFailed("ERROR: could not get idle state.", 0)
     if not phone.awake:
         raise CommandFailed("ERROR: null root node returned by UiTestAutomationBridge.", 0)
