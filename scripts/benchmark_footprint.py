@@ -1,7 +1,7 @@
-"""What the installed command costs the computer: its start and its memory.
+"""What the installed command costs the computer: its start, its memory and its requests.
 
     python scripts/benchmark_footprint.py              # every part
-    python scripts/benchmark_footprint.py help start   # some of: help start memory
+    python scripts/benchmark_footprint.py help start   # some of: help start request memory
 
 The command runs in a process of its own. This one holds the built-in phone and a scripted model,
 and measures the command from outside. The exit code is 1 if a target is missed.
@@ -9,6 +9,7 @@ and measures the command from outside. The exit code is 1 if a target is missed.
 
 import argparse
 import itertools
+import json
 import os
 import re
 import shutil
@@ -23,10 +24,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phone_agent.actions import Finish, Swipe, Type
-from phone_agent.sandbox import Sandbox, SimPhone
+from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Body, Endpoint, Reply
 
 HELP_SECONDS, START_SECONDS = 0.4, 2
+REQUEST_KB = 600
 PEAK_MB, GROWTH_MB, LONG_RUN = 400, 15, 500
 COMMAND = shutil.which("phone-agent", path=sysconfig.get_path("scripts")) or "phone-agent"
 UP, DOWN = Swipe(start=(500, 700), end=(500, 400)), Swipe(start=(500, 400), end=(500, 700))
@@ -100,6 +102,21 @@ def time_start() -> bool:
     return seconds < START_SECONDS
 
 
+def weigh_request() -> bool:
+    """The home screen has a photo for its wallpaper, and the food app's pages have many."""
+    phone, sizes = SimPhone("usb"), []
+    solver = Solver(start_task("coffee", phone))
+
+    def model(body: Body) -> Reply:
+        sizes.append(len(json.dumps(body)) / 1000)
+        return solver(body)
+
+    run_command(phone, model)
+    mean, largest = statistics.mean(sizes), max(sizes)
+    print(f"requests: {mean:.0f} kB on average, {largest:.0f} kB at most (target {REQUEST_KB})")
+    return largest < REQUEST_KB
+
+
 def watch_memory() -> bool:
     if sys.platform != "linux":
         print("memory: measured on Linux only")
@@ -118,7 +135,12 @@ def watch_memory() -> bool:
 
 
 def main() -> None:
-    parts = {"help": time_help, "start": time_start, "memory": watch_memory}
+    parts = {
+        "help": time_help,
+        "start": time_start,
+        "request": weigh_request,
+        "memory": watch_memory,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

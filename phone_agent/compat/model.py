@@ -10,7 +10,7 @@ from phone_agent.config.settings import load_settings
 from phone_agent.model.adapting import Request
 from phone_agent.model.dialects.autoglm import AUTOGLM
 from phone_agent.model.dialects.reading import Unreadable
-from phone_agent.model.messages import Message, assistant, png_part, system, user
+from phone_agent.model.messages import Message, assistant, image_part, system, user
 from phone_agent.model.models import Models
 from phone_agent.records import Record, Thinking
 
@@ -99,7 +99,7 @@ class MessageBuilder:
 
     @staticmethod
     def create_user_message(text: str, image_base64: str | None = None) -> Message:
-        return user(png_part(image_base64) if image_base64 else None, text)
+        return user(image_part(image_base64) if image_base64 else None, text)
 
     @staticmethod
     def create_assistant_message(content: str) -> Message:

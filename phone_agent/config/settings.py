@@ -117,6 +117,7 @@ class Settings(BaseSettings):
     frequency_penalty: float | None = None
     extra_body: dict[str, JsonValue] = {}
     max_pixels: PositiveInt | None = None
+    lossless_images: bool = False
     model_timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
     retry_delay: NotNegative = 1
     prices: dict[str, tuple[NotNegative, NotNegative]] = {}

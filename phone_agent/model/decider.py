@@ -14,8 +14,8 @@ from phone_agent.model.client import Client
 from phone_agent.model.dialects import DIALECTS, dialects_that_read
 from phone_agent.model.dialects.base import Dialect, PastStep, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
+from phone_agent.model.images import OLDER, EncodedImage
 from phone_agent.model.messages import (
-    EncodedImage,
     Message,
     Size,
     assistant,
@@ -63,7 +63,7 @@ class ModelDecider:
 
     def sample(self, seen: Observation) -> tuple[Dialect, str, Size]:
         """One reply from the model that acts, unread, and the size of the image that it saw."""
-        self._pictures = {len(seen.history): EncodedImage(seen.screen.image)}
+        self._pictures = {len(seen.history): self._encoded(seen)}
         build = partial(self._request, seen, "")
         client, request, reply = self.models.complete("act", build, general=False)
         return client.dialect, reply.text, request.image
@@ -72,7 +72,7 @@ class ModelDecider:
         now = len(seen.history)
         keep = max(client.terms.limits.old_images for client in self.models.clients)
         same = (p for p in self._pictures.values() if p.image is seen.screen.image)
-        picture = next(same, EncodedImage(seen.screen.image))  # a dead action leaves the same image
+        picture = next(same, self._encoded(seen))  # a dead action leaves the same image
         self._pictures = {at: p for at, p in self._pictures.items() if now - keep <= at < now}
         self._pictures[now] = picture
         failures = [step for step in seen.history[-2:] if step.ok is False]
@@ -100,6 +100,9 @@ class ModelDecider:
                 )
                 first.thinking, first.reply = reading.thinking, reading.reply
                 return [first, *rest]
+
+    def _encoded(self, seen: Observation) -> EncodedImage:
+        return EncodedImage(seen.screen.image, self.models.settings.lossless_images)
 
     def _settle(self, seen: Observation, decision: Decision, finish: Finish) -> None:
         """Give a finish its verdict, and note how that was learnt."""
@@ -168,7 +171,7 @@ class ModelDecider:
                 scrub(said(step)),
                 scrub(history.line(step, told, lang)),
                 scrub(outcome),
-                picture.part(size) if picture and now - at <= limits.old_images else None,
+                picture.part(size, OLDER) if picture and now - at <= limits.old_images else None,
             )
 
         task = scrub(seen.task)

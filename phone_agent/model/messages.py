@@ -1,11 +1,7 @@
 """The parts of a chat request, and the sizes that images are sent at."""
 
-import base64
 import math
-from dataclasses import dataclass, field
 from typing import Any
-
-from PIL.Image import Image
 
 Size = tuple[int, int]
 Part = dict[str, Any]
@@ -29,8 +25,8 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def png_part(encoded: str) -> Part:
-    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{encoded}"}}
+def image_part(encoded: str, kind: str = "png") -> Part:
+    return {"type": "image_url", "image_url": {"url": f"data:image/{kind};base64,{encoded}"}}
 
 
 def whole_characters(text: str) -> str:
@@ -49,22 +45,3 @@ def fit(size: Size, pixels: float = math.inf, side: float = math.inf) -> Size:
     width, height = size
     scale = min(1, math.sqrt(pixels / (width * height)), side / max(size))
     return max(1, int(width * scale)), max(1, int(height * scale))
-
-
-@dataclass
-class EncodedImage:
-    """A screenshot that is encoded once, however many requests it goes into."""
-
-    image: Image
-    _parts: dict[Size, Part] = field(default_factory=dict)
-
-    def part(self, size: Size) -> Part:
-        if size not in self._parts:
-            import cv2  # it writes a PNG twice as fast as Pillow
-            import numpy as np
-
-            image = self.image
-            pixels = np.asarray(image if size == image.size else image.resize(size))
-            _, png = cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-            self._parts[size] = png_part(base64.b64encode(png.data).decode())
-        return self._parts[size]

@@ -18,7 +18,8 @@ from phone_agent.model.adapting import Request, RequestLimits
 from phone_agent.model.client import Client
 from phone_agent.model.diagnosis import ModelDown
 from phone_agent.model.dialects import Dialect, Unreadable, choose_dialect
-from phone_agent.model.messages import EncodedImage, paragraphs, user
+from phone_agent.model.images import EncodedImage
+from phone_agent.model.messages import paragraphs, user
 from phone_agent.model.providers import Role, address_of
 from phone_agent.model.reasking import Reasking
 from phone_agent.model.reply import ModelReply
@@ -171,7 +172,7 @@ class Models:
         self, purpose: str, prompt: str, image: Image | None, read: Callable[[str], _Value]
     ) -> _Value:
         self._warn_if_gui_only()
-        picture = EncodedImage(image) if image else None
+        picture = EncodedImage(image, self.settings.lossless_images) if image else None
         reasking = Reasking(self.settings.lang, self.emit)
 
         def build(client: Client, limits: RequestLimits) -> Request:

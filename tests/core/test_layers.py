@@ -118,7 +118,7 @@ def test_a_run_never_knows_the_built_in_phone():
 def test_only_perception_reads_a_screen():
     users = importers("cv2", "onnxruntime", "rapidocr")
     assert {module for module in users if not module.startswith(("perception.", "sandbox."))} == {
-        "model.messages",  # encodes a PNG
+        "model.images",  # encodes a PNG
         "flows.replay.image_match",  # compares a recorded picture with another
         "memory.meaning",  # embeds text
     }

@@ -20,7 +20,7 @@ INFO = '{"current_app": "美团"}'
 
 
 def images(body):
-    return json.dumps(body).count("data:image/png;base64,")
+    return json.dumps(body).count(";base64,")
 
 
 def test_the_wire_format_is_the_one_autoglm_was_trained_on(start):
