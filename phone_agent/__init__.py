@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from phone_agent.core.errors import Status, Stop
     from phone_agent.core.outcome import Outcome
     from phone_agent.core.person import Callbacks
+    from phone_agent.engine.handle import Run
 
 __all__ = [
     "Agent",
@@ -20,6 +21,7 @@ __all__ = [
     "Callbacks",
     "Outcome",
     "PhoneAgent",
+    "Run",
     "Settings",
     "Status",
     "StepResult",
@@ -35,6 +37,7 @@ _HOMES = {
     "core.errors": "Status Stop",
     "core.outcome": "Outcome",
     "core.person": "Callbacks",
+    "engine.handle": "Run",
 }
 offer(globals(), _HOMES)  # on first use, so that `--help` stays quick
 sys.meta_path.insert(0, NameFinder())

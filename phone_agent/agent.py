@@ -1,26 +1,42 @@
 """The Python entry point."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Person
+from phone_agent.engine.callbacks import blocking, blocking_person
+from phone_agent.engine.follow_up import exchanges_after
+from phone_agent.engine.handle import ANSWER_WITHIN, Run, Work
 from phone_agent.engine.session import RunSpec, Session, run_session
-from phone_agent.records import Listener, Notice
+from phone_agent.language import tr
+from phone_agent.records import Listener, Mode, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
 if TYPE_CHECKING:
+    from phone_agent.flows.format.fields import WrittenGrant
     from phone_agent.flows.format.flow import Flow
     from phone_agent.planning import Edit, ToolLike
     from phone_agent.planning.schema import Schema
 
 File = str | PathLike[str]
+_RUN_ID = re.compile(r"[A-Za-z0-9-]{1,64}")
+
+
+class _Job(NamedTuple):
+    """A run that has been checked as far as is possible without a phone."""
+
+    spec: RunSpec
+    work: Work
 
 
 class Agent:
@@ -28,6 +44,8 @@ class Agent:
 
     However a run ends, the call returns an `Outcome`; but a Ctrl-C is raised again once the run
     is stored, unless `catch_interrupt` is set, so that a script does not go on to its next task.
+    The methods named `start` return at once with a `Run`, whose questions wait `answer_within`
+    seconds for an answer.
     """
 
     def __init__(
@@ -37,10 +55,11 @@ class Agent:
         person: Person | None = None,
         listeners: Iterable[Listener] = (),
         catch_interrupt: bool = False,
+        answer_within: float | None = ANSWER_WITHIN,
     ) -> None:
         self.settings = settings or load_settings()
         self.person, self.listeners = person, list(listeners)
-        self.catch_interrupt = catch_interrupt
+        self.catch_interrupt, self.answer_within = catch_interrupt, answer_within
 
     def execute(
         self,
@@ -51,30 +70,49 @@ class Agent:
         tools: Sequence["ToolLike"] = (),
         edit: "Edit | None" = None,
         save: File | None = None,
+        grants: Sequence[object] = (),
+        follows: str | None = None,
     ) -> Outcome:
-        """Do a task. `tools` and `edit` are the planner's; `save` names a flow file to write."""
-        planned = bool(self.settings.plan or tools or edit) if plan is None else plan
-        if planned and save:
-            raise BadInput("A planned task cannot be saved as a flow. Save each of its parts.")
-        options: dict[str, Any] = {"edit": bool(edit), "save": bool(save)}
-        if schema is not None:
-            from phone_agent.planning.schema import json_schema
+        """Do a task. `tools` and `edit` are the planner's, and either turns it on.
 
-            options["schema"] = json_schema(schema)
-        spec = RunSpec(self.settings, task, "plan" if planned else "task", options)
-        work = partial(_do, schema=schema, tools=tools, edit=edit)
-        if not save:
-            return self._run(spec, work)
+        `save` names a flow file to write, `grants` are written as in a flow, and `follows` is
+        the id of the run that this one follows up on.
+        """
+        return self._run(self._task(task, plan, schema, tools, edit, save, grants, follows))
 
-        from phone_agent.flows.replay.recorder import Recorder
-
-        return self._run(spec, partial(Recorder(Path(save)).record, work))
+    def start(
+        self,
+        task: str,
+        *,
+        plan: bool | None = None,
+        schema: "Schema | None" = None,
+        tools: Sequence["ToolLike"] = (),
+        edit: "Edit | None" = None,
+        save: File | None = None,
+        grants: Sequence[object] = (),
+        follows: str | None = None,
+        run_id: str | None = None,
+    ) -> Run:
+        """Begin what `execute` does. `run_id` is for a caller that has handed one out already."""
+        job = self._task(task, plan, schema, tools, edit, save, grants, follows)
+        return self._start(job, run_id)
 
     def replay(
         self, flow: "File | Flow", params: Mapping[str, str] | None = None, *, heal: bool = True
     ) -> Outcome:
         """Run a flow file. Where its recording is lost, the model takes over if `heal` is set."""
-        return self._replay(self.settings, flow, params or {}, heal)
+        return self._run(_flow(self.settings, flow, params or {}, heal))
+
+    def start_replay(
+        self,
+        flow: "File | Flow",
+        params: Mapping[str, str] | None = None,
+        *,
+        heal: bool = True,
+        run_id: str | None = None,
+    ) -> Run:
+        """Begin what `replay` does."""
+        return self._start(_flow(self.settings, flow, params or {}, heal), run_id)
 
     def resume(
         self,
@@ -90,6 +128,61 @@ class Agent:
         It keeps its phone, guards and cost limit, unless `changes` has new settings. `edit`
         is asked only if the run was to show its first plan, and nobody has said yes to one yet.
         """
+        return self._run(self._resumed(run, schema, tools, edit, changes))
+
+    def start_resume(
+        self,
+        run: str | StoredRun | None = None,
+        *,
+        schema: "Schema | None" = None,
+        tools: Sequence["ToolLike"] = (),
+        edit: "Edit" = lambda subtasks: None,
+        **changes: Any,
+    ) -> Run:
+        """Begin what `resume` does."""
+        return self._start(self._resumed(run, schema, tools, edit, changes))
+
+    def _task(
+        self,
+        task: str,
+        plan: bool | None,
+        schema: "Schema | None",
+        tools: Sequence["ToolLike"],
+        edit: "Edit | None",
+        save: File | None,
+        grants: Sequence[object],
+        follows: str | None,
+    ) -> _Job:
+        settings = self.settings
+        planned = bool(settings.plan or tools or edit) if plan is None else plan
+        if planned and save:
+            raise BadInput("A planned task cannot be saved as a flow. Save each of its parts.")
+        options: dict[str, Any] = {"edit": bool(edit), "save": bool(save)}
+        if schema is not None:
+            from phone_agent.planning.schema import json_schema
+
+            options["schema"] = json_schema(schema)
+        if granted := _read_grants(grants):
+            options["grants"] = [grant.model_dump(exclude_defaults=True) for grant in granted]
+        earlier = exchanges_after(find_run(settings.home, follows)) if follows else []
+        mode: Mode = "plan" if planned else "task"
+        spec = RunSpec(settings, task, mode, options, follows=earlier, grants=granted)
+        work = partial(_do, schema=schema, tools=tools, edit=edit)
+        if not save:
+            return _Job(spec, work)
+
+        from phone_agent.flows.replay.recorder import Recorder
+
+        return _Job(spec, partial(Recorder(Path(save)).record, work))
+
+    def _resumed(
+        self,
+        run: str | StoredRun | None,
+        schema: "Schema | None",
+        tools: Sequence["ToolLike"],
+        edit: "Edit",
+        changes: dict[str, Any],
+    ) -> _Job:
         if not isinstance(run, StoredRun):
             run = find_run(self.settings.home, run, unfinished=True)
         if not resumable(run):
@@ -100,7 +193,7 @@ class Agent:
         given = self.settings.model_dump(exclude_unset=True)
         settings = load_settings(**run.settings_over(given) | changes)
         if started.mode == "flow":
-            return self._replay(settings, options["flow"], options["params"], options["heal"], run)
+            return _flow(settings, options["flow"], options["params"], options["heal"], run)
         shape, editor = schema or options.get("schema"), edit if options.get("edit") else None
 
         def go_on(session: Session) -> Answer:
@@ -108,29 +201,61 @@ class Agent:
                 session.emit(Notice(text="No flow will be saved: that takes an unbroken run."))
             return _do(session, shape, tools, editor)
 
-        return self._run(RunSpec(settings, started.task, started.mode, options, resumed=run), go_on)
+        spec = RunSpec(settings, started.task, started.mode, options, resumed=run)
+        grants = _read_grants(options.get("grants", ()))
+        return _Job(replace(spec, follows=started.earlier, grants=grants), go_on)
 
-    def _replay(
-        self,
-        settings: Settings,
-        flow: "File | Flow",
-        params: Mapping[str, str],
-        heal: bool,
-        resumed: StoredRun | None = None,
-    ) -> Outcome:
-        from phone_agent.flows.format.flow import Flow
-        from phone_agent.flows.format.loading import load_flow
-        from phone_agent.flows.runner.runner import flow_spec, run_flow
-
-        flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())
-        spec = replace(flow_spec(settings, flow, params, heal), resumed=resumed)
-        return self._run(spec, partial(run_flow, flow=flow, params=params, heal=heal))
-
-    def _run(self, spec: RunSpec, work: Callable[[Session], Answer]) -> Outcome:
-        """Run it with this agent's person, listeners and memory."""
+    def _own(self, spec: RunSpec) -> RunSpec:
+        """The spec with this agent's person, listeners and memory."""
         memory = spec.settings.memory
-        spec = replace(spec, person=self.person, listeners=self.listeners, memory=memory)
-        return run_session(spec, work, catch_interrupt=self.catch_interrupt)
+        return replace(spec, person=self.person, listeners=self.listeners, memory=memory)
+
+    def _run(self, job: _Job) -> Outcome:
+        """Run it on this thread, where the callbacks are called too."""
+        spec = self._own(job.spec)
+        person = spec.person and blocking_person(spec.person)
+        spec = replace(spec, person=person, listeners=list(map(blocking, spec.listeners)))
+        return run_session(spec, job.work, catch_interrupt=self.catch_interrupt)
+
+    def _start(self, job: _Job, run_id: str | None = None) -> Run:
+        settings = job.spec.settings
+        if run_id and (not _RUN_ID.fullmatch(run_id) or (settings.home / "runs" / run_id).exists()):
+            raise BadInput(
+                tr("A run's id is letters, digits and hyphens, and must be new: {id}", id=run_id)
+            )
+        return Run(replace(self._own(job.spec), id=run_id or ""), job.work, self.answer_within)
+
+
+def _flow(
+    settings: Settings,
+    flow: "File | Flow",
+    params: Mapping[str, str],
+    heal: bool,
+    resumed: StoredRun | None = None,
+) -> _Job:
+    from phone_agent.flows.format.flow import Flow
+    from phone_agent.flows.format.loading import load_flow
+    from phone_agent.flows.runner.runner import flow_spec, run_flow
+
+    flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())
+    spec = replace(flow_spec(settings, flow, params, heal), resumed=resumed)
+    return _Job(spec, partial(run_flow, flow=flow, params=params, heal=heal))
+
+
+def _read_grants(written: Sequence[object]) -> "list[WrittenGrant]":
+    if not written:
+        return []
+    from phone_agent.flows.format.fields import Grants, explain
+
+    plain = written if isinstance(written, str | dict) else [_plain(one) for one in written]
+    try:
+        return TypeAdapter(Grants).validate_python(plain)
+    except ValidationError as error:
+        raise BadInput(tr("A grant cannot be read: {why}", why=explain(error)[1])) from None
+
+
+def _plain(grant: object) -> object:
+    return grant.model_dump(exclude_defaults=True) if isinstance(grant, BaseModel) else grant
 
 
 def _do(

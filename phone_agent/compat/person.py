@@ -1,14 +1,12 @@
 """Makes a person of the callbacks that Open-AutoGLM's scripts pass."""
 
-import asyncio
-import inspect
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from numbers import Integral
 
 import numpy as np
 
 from phone_agent.core.person import Callbacks, takeover_answer
+from phone_agent.engine.callbacks import awaited
 from phone_agent.terminal.person import TerminalPerson
 
 Callback = Callable[[str], object]
@@ -24,9 +22,9 @@ def person_of(lang: str, confirm: Callback | None, take_over: Callback | None) -
     terminal = TerminalPerson(lang)
     person = Callbacks(terminal.confirm, terminal.take_over, terminal.choose)
     if confirm:
-        person.confirm = lambda question: _is_yes(_awaited(confirm(question)))
+        person.confirm = lambda question: _is_yes(awaited(confirm(question)))
     if take_over:
-        person.take_over = lambda request: _handed_back(_awaited(take_over(request)))
+        person.take_over = lambda request: _handed_back(awaited(take_over(request)))
     return person
 
 
@@ -39,19 +37,3 @@ def _is_yes(answer: object) -> bool:
     if isinstance(answer, str):
         return answer.strip().lower() in _YES
     return isinstance(answer, Integral | np.bool_) and bool(answer == 1)
-
-
-def _awaited(answer: object) -> object:
-    """What an async callback gives. It gets a thread if this one already runs an event loop."""
-    if not inspect.isawaitable(answer):
-        return answer
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(_wait_for(answer))
-    with ThreadPoolExecutor(1, "callback") as thread:
-        return thread.submit(asyncio.run, _wait_for(answer)).result()
-
-
-async def _wait_for(answer: Awaitable[object]) -> object:
-    return await answer

@@ -7,7 +7,16 @@ from contextlib import contextmanager
 from phone_agent.core.errors import Stop
 from phone_agent.guards.limits import Budget
 from phone_agent.guards.secrets import Secrets
-from phone_agent.records import Ended, Intent, Listener, Notice, Record, Started, Thinking
+from phone_agent.records import (
+    Corrected,
+    Ended,
+    Intent,
+    Listener,
+    Notice,
+    Record,
+    Started,
+    Thinking,
+)
 
 
 class EventBus:
@@ -15,11 +24,11 @@ class EventBus:
 
     A listener ends the run by raising `Stop`. The others still hear that record, so that the
     journal and the plan stay whole. A notice may come from a worker or from the clean-up, so a
-    `Stop` raised on one, or on the start, takes effect at the next record or paid call.
+    `Stop` raised on one, on a correction or on the start takes effect at the next record or wait.
     """
 
     def __init__(self, secrets: Secrets, budget: Budget, listeners: Iterable[Listener]) -> None:
-        self._secrets, self._budget = secrets, budget
+        self._secrets = secrets
         self._listeners: list[Listener] = [budget, *listeners]
         self._lock = threading.RLock()
         self._stop: Stop | None = None
@@ -36,13 +45,14 @@ class EventBus:
                     text, self._held_back = self._held_back, ""
                     self._deliver(Thinking(text=text))
                 self._deliver(self._secrets.scrub(record))
-            if not isinstance(record, Started | Notice | Ended):
-                self._raise_stop()
+            if not isinstance(record, Started | Notice | Corrected | Ended):
+                self.raise_stop()
 
-    def before_call(self, purpose: str) -> None:
-        """Raise if the run may not make another paid call."""
-        self._raise_stop()
-        self._budget.check(purpose)
+    def raise_stop(self) -> None:
+        """Raise the `Stop` that a listener has raised, if there is one."""
+        stop, self._stop = self._stop, None
+        if stop:
+            raise stop
 
     @contextmanager
     def listening(self, listener: Listener) -> Iterator[None]:
@@ -62,8 +72,3 @@ class EventBus:
                 listener(record)
             except Stop as stop:
                 self._stop = self._stop or stop
-
-    def _raise_stop(self) -> None:
-        stop, self._stop = self._stop, None
-        if stop:
-            raise stop

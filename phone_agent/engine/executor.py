@@ -3,13 +3,25 @@
 from dataclasses import dataclass, field
 from math import dist
 
-from phone_agent.actions import Ask, DoubleTap, Finish, Note, Point, Summarize, TakeOver, Tap, Type
-from phone_agent.adb.phone import Phone
+from phone_agent.actions import (
+    Ask,
+    DoubleTap,
+    Finish,
+    Note,
+    Point,
+    Summarize,
+    TakeOver,
+    Tap,
+    Type,
+    Wait,
+)
+from phone_agent.adb.phone import LONGEST_WAIT, Phone
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import ActionFailed, ActionUnsure, NeedsPerson
 from phone_agent.core.person import BLOCKED
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
+from phone_agent.engine.dialogue import Dialogue
 from phone_agent.guards.asker import Asker, unheard
 from phone_agent.guards.consent.double_tap import double_tap
 from phone_agent.guards.secrets import Secrets
@@ -31,6 +43,7 @@ class Executor:
     reader: ScreenReader
     models: Models
     ask: Asker
+    dialogue: Dialogue
     secrets: Secrets
     lang: str
     _said: list[str] = field(default_factory=list)
@@ -74,6 +87,9 @@ class Executor:
                 notes = [step for step in seen.history if isinstance(step.action, Note)]
                 prompt = render("loop#sum_up", self.lang, seen=seen, notes=notes, action=action)
                 return self.models.ask("read", prompt, seen.screen.image)
+            case Wait():
+                self.dialogue.pause(min(action.seconds, LONGEST_WAIT))
+                self.phone.act(Wait(seconds=0))
             case Type():
                 self._type(seen, action)
             case DoubleTap():

@@ -13,6 +13,7 @@ from phone_agent.actions import Finish
 from phone_agent.core.errors import ActionFailed, ActionUnsure
 from phone_agent.core.protocols import Decision, Grant, Step
 from phone_agent.core.screen import Screen
+from phone_agent.engine.dialogue import Dialogue, Overtaken
 from phone_agent.engine.executor import Executor
 from phone_agent.guards.base import Guard
 from phone_agent.guards.limits import Budget
@@ -36,6 +37,7 @@ class Loop:
 
     task: str
     executor: Executor
+    dialogue: Dialogue
     budget: Budget
     emit: Listener
     numbers: Iterator[int]
@@ -56,11 +58,17 @@ class Loop:
     def step(self, decider: Decider) -> Step:
         while True:
             self.prepare(seen := self.observe())
-            if decision := decider.decide(seen):
+            try:
+                with self.dialogue.knowing(seen.corrections):
+                    decision = decider.decide(seen)
+            except Overtaken:
+                continue
+            if decision:
                 return self.perform(seen, decision)
 
     def observe(self, screen: Screen | None = None) -> Observation:
         """The first half of a step. `screen` takes up a look that an earlier run made."""
+        self.dialogue.hear()
         self.budget.check_time()
         began = time.monotonic()
         screen = screen or self.executor.look()
@@ -75,8 +83,18 @@ class Loop:
         if notes and notes != self._notes:
             self.emit(Recalled(notes=list(notes)))
         self._notes = notes
-        reader = self.executor.reader
-        return Observation(self.task, screen, self.history, notes, warnings, self.grants, reader)
+        self.dialogue.hear()
+        return Observation(
+            self.task,
+            screen,
+            self.history,
+            notes,
+            warnings,
+            self.grants,
+            self.executor.reader,
+            tuple(self.dialogue.corrections),
+            self.dialogue.brief(self.task),
+        )
 
     def prepare(self, seen: Observation) -> None:
         """Let the guards work ahead while a decider thinks. It only saves time."""
@@ -89,8 +107,9 @@ class Loop:
         self.emit(Decided(step=step.number, decision=decision))
         began = time.monotonic()
         try:
-            for guard in self.guards:
-                guard.check(seen, step.action)
+            with self.dialogue.knowing(seen.corrections):
+                for guard in self.guards:
+                    guard.check(seen, step.action)
             self.emit(Intent(step=step.number, action=step.action))
             step.feedback = self.executor.act(seen, decision)
         except ActionFailed as failure:

@@ -13,6 +13,7 @@ from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Person
 from phone_agent.core.protocols import Grant, Step
+from phone_agent.engine.dialogue import Dialogue, Inbox
 from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
 from phone_agent.engine.loop import Loop, Recall
@@ -31,7 +32,7 @@ from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.reader import ScreenReader
-from phone_agent.records import Ended, Listener, Mode, Notice, Record, Started
+from phone_agent.records import Ended, Exchange, Listener, Mode, Notice, Record, Started
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.lock import PhoneLock
 from phone_agent.runs.store import StoredRun, history_of, kept_settings
@@ -56,6 +57,12 @@ class RunSpec:
     """Whether the run reads and writes the agent's memory. Tests and MCP actions do not."""
     resumed: StoredRun | None = None
     system_prompt: str | None = None
+    id: str = ""
+    """The run's id, where it must be known before the run starts."""
+    follows: Sequence[Exchange] = ()
+    grants: Sequence[Grant] = ()
+    """The risky controls that the whole run may press without asking."""
+    inbox: Inbox | None = None
 
 
 def run_session(
@@ -99,7 +106,12 @@ class Session:
         self._numbers = itertools.count(self.budget.steps + 1)
         events = EventBus(secrets, self.budget, spec.listeners)
         self.emit, self.listening = events.emit, events.listening
-        self.ask = Asker(spec.person or Callbacks(), self.emit, secrets.scrub, settings.lang)
+        self._grants, inbox = spec.grants, spec.inbox or Inbox()
+        self.dialogue = Dialogue(
+            inbox, spec.follows, self.earlier, events, secrets, self.budget, settings.lang
+        )
+        person = spec.person or Callbacks()
+        self.ask = Asker(person, self.emit, secrets.scrub, settings.lang, self.dialogue.attend)
         memory = Memory(settings, self.emit) if spec.memory else None
         self.recall: Recall = memory.recall if memory else _no_notes
         if memory and not spec.resumed and (handoff := memory.handoff()):
@@ -115,18 +127,24 @@ class Session:
             self.models = Models(
                 settings,
                 self.emit,
-                events.before_call,
+                self._before_call,
                 secrets.scrub,
                 spec.system_prompt,
-                self.budget.check_time,
+                self._while_waiting,
             )
             resources.callback(self.models.close)
             if self.mode in ("task", "plan"):
                 self.models.check()
             self._executor = Executor(
-                self.phone, self.reader, self.models, self.ask, secrets, settings.lang
+                self.phone,
+                self.reader,
+                self.models,
+                self.ask,
+                self.dialogue,
+                secrets,
+                settings.lang,
             )
-            self.journal = keep(closing(Journal(settings, spec.resumed)))
+            self.journal = keep(closing(Journal(settings, spec.resumed, spec.id)))
             opinion = SecondOpinion(self.models, self.journal.keep, self.emit)
             in_flow = self.mode in ("flow", "client")
             gate = ConsentGate(
@@ -144,6 +162,7 @@ class Session:
                     serial=self.phone.serial,
                     settings=kept_settings(settings),
                     options=spec.options,
+                    earlier=list(spec.follows),
                 )
             )
             self._resources = resources.pop_all()
@@ -162,20 +181,22 @@ class Session:
 
         if self.settings.checks_last_screen and not is_subtask:
             guards.append(Verify(self.models, self.settings.lang, is_wanted))
-        parts = self._executor, self.budget, self.emit, self._numbers, guards, self.recall
-        return Loop(task, *parts, list(history), grants if self.settings.flow_grants else ())
+        grants = [*self._grants, *grants] if self.settings.flow_grants else []
+        parts = self._executor, self.dialogue, self.budget, self.emit, self._numbers
+        return Loop(task, *parts, guards, self.recall, list(history), grants)
 
     def look(self) -> Observation:
         """A look that no action follows, such as the planner's. It is journalled like any other."""
-        parts = self._executor, self.budget, self.emit, self._numbers
+        parts = self._executor, self.dialogue, self.budget, self.emit, self._numbers
         return Loop(self.task, *parts, guards=(), recall=_no_notes).observe()
 
     def carry_out(self, task: str, earlier: Sequence[Record]) -> tuple[Finish, list[Step]]:
         """Have the model do a task, going on from the records of an earlier try."""
         history = history_of(earlier, self.settings.lang)
         match history:
-            case [*_, Step(ok=True, action=Finish(success=True) as finish)]:  # killed just after it
-                return finish, history
+            case [*_, Step(ok=True, action=Finish(success=True) as finish) as last]:
+                if all(said.step < last.number for said in self.dialogue.corrections):
+                    return finish, history  # the run was killed just after it
         loop = self.loop(task, history=history)
         return loop.run(ModelDecider(self.models)), loop.history
 
@@ -197,8 +218,18 @@ class Session:
         with self._resources:
             if isinstance(end, KeyboardInterrupt):  # or a worker's slow command would be waited for
                 self.phone.link.hang_up()
+            self.dialogue.close()
             self.emit(Ended(outcome=outcome))
         return outcome
+
+    def _before_call(self, purpose: str) -> None:
+        """Raise if the run may not make another paid call."""
+        self.dialogue.attend()
+        self.budget.check(purpose)
+
+    def _while_waiting(self) -> None:
+        self.dialogue.attend()
+        self.budget.check_time()
 
 
 def _no_notes(*_: object) -> Sequence[str]:

@@ -1,6 +1,7 @@
 """Puts a run's questions to its person, and records the answers."""
 
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Literal, TypeVar
 from phone_agent.core.errors import NeedsPerson, Refused
 from phone_agent.core.person import Person, Question, takeover_answer
 from phone_agent.language import in_lang, tr
-from phone_agent.records import Asked, Listener
+from phone_agent.records import Asked, Asking, Listener
 
 _Answer = TypeVar("_Answer", bound=bool | str | None)
 
@@ -22,13 +23,17 @@ class Asker:
     emit: Listener
     scrub: Callable[[str], str] = str
     lang: str = "en"
+    before_asking: Callable[[], None] = lambda: None
+    """It raises if the question is no longer wanted."""
 
-    def confirm(self, question: str, picture: Path | None = None, advice: str = "") -> None:
+    def confirm(
+        self, question: str, picture: Path | None = None, advice: str = "", amount: str = ""
+    ) -> None:
         """Return after a yes. A refusal's message ends with the `advice`.
 
         Only True is a yes: the text "no" and a coroutine that nobody awaited are truthy too.
         """
-        if not self._ask("confirm", question, lambda it: self.person.confirm(it) is True, picture):
+        if not self._ask("confirm", question, self._is_yes, picture, amount):
             why = tr(
                 "The action was not sent, because nobody said yes: {question}", question=question
             )
@@ -47,10 +52,17 @@ class Asker:
             raise unheard(words)
 
     def choose(self, question: str) -> str:
-        answer = self._ask("choose", question, self.person.choose)
+        answer = self._ask("choose", question, self._choice)
         if answer is None:
             raise NeedsPerson(tr("A person must answer: {question}", question=question))
         return answer
+
+    def _choice(self, question: Question) -> str | None:
+        answer = self.person.choose(question)
+        return answer if isinstance(answer, str) else None
+
+    def _is_yes(self, question: Question) -> bool:
+        return self.person.confirm(question) is True
 
     def _takeover_answer(self, request: str) -> bool | str:
         answer = self.person.take_over(request)
@@ -64,16 +76,20 @@ class Asker:
         text: str,
         ask: Callable[[Question], _Answer],
         picture: Path | None = None,
+        amount: str = "",
     ) -> _Answer:
         text = in_lang(text, self.lang)
+        self.before_asking()
         question = Question(self.scrub(text))
         question.picture = picture
-        began, answer = time.monotonic(), None
+        began, answer, path = time.monotonic(), None, str(picture or "")
         try:
+            id = uuid.uuid4().hex
+            self.emit(Asking(id=id, form=form, question=text, picture=path, amount=amount))
             answer = ask(question)
             return answer
         finally:  # after a Ctrl-C too, or the wait would count as the run's time
-            waited, path = time.monotonic() - began, str(picture or "")
+            waited = time.monotonic() - began
             self.emit(Asked(form=form, question=text, answer=answer, seconds=waited, picture=path))
 
 

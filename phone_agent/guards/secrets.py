@@ -114,7 +114,7 @@ class Secrets:
 # Our own words and ids: a short secret may occur in one by chance, and it must stay readable.
 _NOT_PROSE = {
     *("kind", "key", "form", "state", "mode", "source", "purpose", "basis", "established_by"),
-    *("run", "settings", "serial", "package"),
+    *("id", "run", "settings", "serial", "package"),
 }
 
 

@@ -31,7 +31,7 @@ class Verify(Guard):
 
     def check(self, seen: Observation, action: Action) -> None:
         if isinstance(action, Finish) and action.success and self.is_wanted():
-            prompt = render("loop#verify", self.lang, task=seen.task, message=action.message)
+            prompt = render("loop#verify", self.lang, task=seen.brief, message=action.message)
             verdict = self.models.ask_for("check", prompt, DoneCheck, seen.screen.image)
             if not verdict.done:
                 said = f"\nThe model had said: {action.message}" if action.message else ""

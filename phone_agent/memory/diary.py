@@ -75,6 +75,8 @@ class Diary:
                 self._stumble(f"{self._doing}: {record.feedback}")
             case records.Asked():
                 self._asked(record)
+            case records.Corrected():
+                self._corrected(record.text)
             case records.Ended():
                 self._end(record.outcome)
 
@@ -82,6 +84,8 @@ class Diary:
         """A credential that is once known as one stays out, however it is worded later."""
         match record:
             case records.Started(task=text) | records.Decided(decision=Decision(thinking=text)):
+                self._hidden |= private.credentials(text)
+            case records.Corrected(text=text):
                 self._hidden |= private.credentials(text)
             case records.Asked(form="choose", answer=str(text)):
                 whole = len(text.strip()) > 2 and private.is_credential(record.question, text)
@@ -107,6 +111,11 @@ class Diary:
             # "Yes" or "the second" means nothing without the question, which may quote a screen.
             kind = "answered" if words.keywords(asked.answer) else "replied"
             self._log(kind, f"{one_line(self._task, 150)} → {asked.answer}", 0.8)
+
+    def _corrected(self, text: str) -> None:
+        """Like an answer, it is the user's own words, and makes sense only beside the task."""
+        kind = "answered" if words.keywords(text) else "replied"
+        self._log(kind, f"{one_line(self._task, 150)} → {text}", 0.8)
 
     def _stumble(self, text: str) -> None:
         if text not in self._stumbles and len(self._stumbles) < MOST_STUMBLES:

@@ -48,9 +48,13 @@ class ModelDecider:
     _queued: list[Decision] = field(default_factory=list)
     _last: Action | None = None
     _general_until: int = 0
+    _corrections: int = 0
+    """How many the last reply knew of."""
 
     def decide(self, seen: Observation) -> Decision:
         steps = seen.history
+        if len(seen.corrections) > self._corrections:
+            self._queued, self._corrections = [], len(seen.corrections)
         if self._queued and steps and steps[-1].ok and steps[-1].action == self._last:
             self.models.before_call("act")  # free, but it is a step
         else:
@@ -174,10 +178,10 @@ class ModelDecider:
                 picture.part(size, OLDER) if picture and now - at <= limits.old_images else None,
             )
 
-        task = scrub(seen.task)
+        own_words = scrub(" ".join([seen.task, *(said.text for said in seen.corrections)]))
         turn = Turn(
-            prompt=scrub(self._prompt(client, size, task)),
-            task=task,
+            prompt=scrub(self._prompt(client, size, own_words)),
+            task=scrub(seen.brief),
             lang=lang,
             first_app=steps[0].app if steps else seen.screen.app,
             kept=list(map(scrub, history.kept_lines(steps[:split], budget, lang))),

@@ -74,6 +74,9 @@ def news(seen: Observation, lang: str) -> list[str]:
     told = [outcome(seen.history[-1], lang)] if seen.history else []
     if seen.notes:
         told.append(render("turn#notes", lang, notes=seen.notes))
+    since = seen.history[-1].number if seen.history else 0
+    if words := " ".join(said.text for said in seen.corrections if said.step >= since):
+        told.append(render("dialogue#just_said", lang, words=words))
     return [*told, *seen.warnings]
 
 

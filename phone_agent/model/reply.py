@@ -161,7 +161,7 @@ def _repeats(text: str, window: int) -> bool:
 class ThinkingFilter:
     """Passes on a reply's prose as it streams, without the tags and the action."""
 
-    show: Callable[[str], None]
+    show: Callable[[str], object]
     marks: Sequence[str]
     _held: str = ""
     _over: bool = False

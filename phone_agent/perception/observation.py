@@ -8,6 +8,7 @@ from phone_agent.core.protocols import Grant, Step
 from phone_agent.core.screen import Screen
 from phone_agent.perception.reader import ScreenReader
 from phone_agent.perception.view import ScreenView
+from phone_agent.records import Corrected
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,15 @@ class Observation:
     grants: Sequence[Grant] = ()
     """The risky controls that the user has allowed in writing."""
     reader: ScreenReader = field(default_factory=ScreenReader)
+    corrections: Sequence[Corrected] = ()
+    """What the person has said since the task began."""
+    framed: str = ""
+    """The task amid its conversation, if it has one."""
+
+    @property
+    def brief(self) -> str:
+        """All that was asked, as a model is told it."""
+        return self.framed or self.task
 
     @cached_property
     def view(self) -> ScreenView:

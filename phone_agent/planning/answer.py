@@ -55,7 +55,8 @@ def structured_answer(
     """The result of a task that had no plan, as data. A task that failed has none."""
     if not finish.success:
         return Answer.of(finish)
-    values = {"task": session.task, "finish": finish, "steps": history, "quote": quote}
+    task = session.dialogue.brief(session.task)
+    values = {"task": task, "finish": finish, "steps": history, "quote": quote}
     question = render("planning/data#task", session.settings.lang, **values)
     try:
         return Answer(message=finish.message, data=_data(session, schema, question))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from phone_agent.core.errors import BadInput, Failed, LimitReached, Status
+from phone_agent.engine.dialogue import Unheeded
 from phone_agent.engine.session import Session
 from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.flow import Flow
@@ -46,7 +47,7 @@ def execute(
     except LimitReached as limit:
         session.budget.check("act")  # raises if it is the whole run's limit
         return SubtaskEnded(ok=False, message=str(limit))
-    except Failed as failure:
+    except (Failed, Unheeded) as failure:
         return SubtaskEnded(ok=False, message=str(failure))
 
 

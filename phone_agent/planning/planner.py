@@ -7,6 +7,7 @@ is remembered between turns, which is why a run can be resumed between any two.
 import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from functools import partial
 
 from phone_agent.core.errors import Failed, LimitReached, Refused, Stop
 from phone_agent.core.outcome import Answer
@@ -67,22 +68,26 @@ class Planner:
         tools = [*builtin_tools(settings), *tools]
         self.toolbox = Toolbox(tools, settings.lang, session.secrets.scrub)
         self.flows = saved_flows(session)
-        self.plan = Plan(session.task)
+        self.plan = Plan(session.task, session.dialogue.brief)
         for record in session.earlier:
             self.plan(record)
         self.plan.go_on()
 
     def run(self) -> Answer:
         session, plan = self.session, self.plan
+        think = session.dialogue.think
         while not plan.simple:
+            session.dialogue.hear()
             if plan.current and not plan.current.ended:
                 session.emit(execute(session, plan, plan.current, self.flows))
             elif plan.current:
-                session.emit(reflect(session, plan, plan.current, self.shape))
+                if judged := think(partial(reflect, session, plan, plan.current, self.shape)):
+                    session.emit(judged)
             elif plan.verdict == "met" and (session.settings.checks_last_screen or not plan.acted):
                 self._verify()
             elif plan.verdict in ("met", "verified", "impossible"):
-                return final_answer(session, plan, self.schema)
+                if answer := think(partial(final_answer, session, plan, self.schema)):
+                    return answer
             elif plan.stalls >= MOST_STALLS:
                 raise LimitReached(f"The plan was stopped: {MOST_STALLS} tries made no progress.")
             elif plan.waiting:
@@ -97,7 +102,8 @@ class Planner:
     def _take_turn(self) -> None:
         """One turn of the planner: one tool, or the next subtasks, or the end."""
         session, plan = self.session, self.plan
-        turn = self._ask()
+        if not (turn := session.dialogue.think(self._ask)):
+            return
         if findings := plan.news(self._sourced(turn.findings)):
             session.emit(Learned(findings=findings))
         # The planner's word alone does not make a success: something must have worked.
@@ -172,7 +178,9 @@ class Planner:
         self.session.emit(RepeatRefused(subtask=subtask, repeats=number, waiting=rest))
 
     def _verify(self) -> None:
-        conclusion = verify(self.session, self.plan)
+        conclusion = self.session.dialogue.think(partial(verify, self.session, self.plan))
+        if not conclusion:
+            return
         self.session.emit(conclusion)
         if conclusion.verdict == "doubted":
             raise Failed(f"The check does not find the task done: {conclusion.reason}")

@@ -14,7 +14,10 @@ _WORD = re.compile(r"[a-z]+|\d+|\w")  # Chinese has no spaces, so each character
 def repeated(
     subtask: Subtask, plan: Plan, package_of: Callable[[str], str | None]
 ) -> Attempt | None:
-    """The attempt that it would repeat: one with nothing learned since, or one failed twice."""
+    """The attempt that it would repeat: one with nothing learned since, or one failed twice.
+
+    After a correction a small difference matters, so only the very same work counts as a repeat.
+    """
 
     def app(of: Subtask) -> str:
         return (of.app and package_of(of.app)) or of.app.casefold()
@@ -23,6 +26,7 @@ def repeated(
         attempt
         for attempt in plan.attempts
         if app(attempt.subtask) == app(subtask) and alike(attempt.subtask, subtask, plan)
+        if not attempt.outdated or (attempt.worked and attempt.subtask.task == subtask.task)
     ]
     if not same:
         return None
@@ -40,7 +44,7 @@ def alike(one: Subtask, other: Subtask, plan: Plan) -> bool:
     if SequenceMatcher(None, one.task.casefold(), other.task.casefold(), False).ratio() <= ALIKE:
         return False
     # "Message Li" and "Message Wu" are two jobs if the goal or a finding names both people.
-    named = _spaced(_words(" ".join([plan.goal, *(finding.text for finding in plan.findings)])))
+    named = _spaced(_words(" ".join([plan.brief, *(finding.text for finding in plan.findings)])))
     first, second = _words(one.task), _words(other.task)
     return not any(
         change == "replace" and _spaced(first[a:b]) in named and _spaced(second[c:d]) in named

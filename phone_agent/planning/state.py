@@ -1,10 +1,10 @@
 """Where a plan stands. Records alone change it, so a resumed run stands in the same place."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from phone_agent.planning.replies import StatedFact
-from phone_agent.records import Record, Started, Thinking
+from phone_agent.records import Corrected, Record, Started, Thinking
 from phone_agent.records.plan import (
     Concluded,
     Finding,
@@ -31,6 +31,8 @@ class Attempt:
     judged: Reflected | None = None
     known: int = 0
     """How many findings there were before it and, if it worked, from it. A failure's are news."""
+    outdated: bool = False
+    """Whether the person has corrected the goal since it began."""
 
     @property
     def worked(self) -> bool:
@@ -42,6 +44,8 @@ class Plan:
     """The state of a planned run. It is a listener, and changes with each record."""
 
     goal: str
+    frame: Callable[[str], str] = str
+    """Sets the goal amid its conversation."""
     simple: bool = False
     waiting: list[Subtask] = field(default_factory=list)
     dropped: list[Subtask] = field(default_factory=list)
@@ -57,6 +61,11 @@ class Plan:
     """Failed subtasks since the last that helped."""
     stalls: int = 0
     """Subtasks, refusals and lookups in a row that brought the goal no nearer."""
+
+    @property
+    def brief(self) -> str:
+        """All that was asked, as a model is told it."""
+        return self.frame(self.goal)
 
     @property
     def current(self) -> Attempt | None:
@@ -83,6 +92,10 @@ class Plan:
         match record:
             case Started():
                 self.go_on()
+            case Corrected():  # the plan was made for another goal, so the planner has its turn
+                self.waiting, self.conclusion, self.stalls, self.progress = [], None, 0, 0
+                for attempt in self.attempts:
+                    attempt.outdated = True
             case Planned():
                 self.simple, self.dropped, self.conclusion = not record.subtasks, [], None
                 self._wait_for(record.subtasks)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal
 
 from PIL.Image import Image
-from pydantic import ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from phone_agent.actions import Action
 from phone_agent.core.outcome import Outcome, Usage
@@ -19,6 +19,15 @@ from phone_agent.records.plan import PlanRecord
 
 FORMAT = 1
 Mode = Literal["task", "plan", "flow", "client"]
+
+
+class Exchange(BaseModel):
+    """An earlier task of a conversation, and what came of it."""
+
+    task: str
+    corrections: list[str] = []
+    done: bool
+    answer: str = ""
 
 
 class Started(Stamped):
@@ -34,6 +43,8 @@ class Started(Stamped):
     """The settings that a resumed run keeps."""
     options: dict[str, JsonValue] = {}
     """Whatever else this mode needs to resume, such as a schema or a flow's path."""
+    earlier: list[Exchange] = []
+    """For a follow-up: what it knows of the tasks before it."""
 
 
 class Looked(Stamped):
@@ -92,6 +103,28 @@ class Decided(Stamped):
     kind: Literal["decided"] = "decided"
     step: int
     decision: Decision
+
+
+class Corrected(Stamped):
+    """The person's own words, said while the run was going on."""
+
+    kind: Literal["corrected"] = "corrected"
+    text: str
+    step: int = 0
+    """The last step that was decided before them."""
+
+
+class Asking(Stamped):
+    """A question that is now put to the person. It is not stored: `Asked` follows it."""
+
+    kind: Literal["asking"] = "asking"
+    id: str
+    form: Literal["confirm", "take_over", "choose"]
+    question: str
+    picture: str = ""
+    """The path of the screenshot on which the control is marked, if there is one."""
+    amount: str = ""
+    """The sum at stake as the page shows it, if the gate could tell which it is."""
 
 
 class Asked(Stamped):
@@ -158,9 +191,10 @@ class Ended(Stamped):
     outcome: Outcome
 
 
-_StepRecord = Looked | Recalled | Thinking | Called | Decided | Asked | Intent | Result
+_StepRecord = Looked | Recalled | Thinking | Called | Decided | Intent | Result
+_PersonRecord = Corrected | Asking | Asked
 Record = Annotated[
-    Started | _StepRecord | Verified | FlowStep | PlanRecord | Notice | Ended,
+    Started | _StepRecord | _PersonRecord | Verified | FlowStep | PlanRecord | Notice | Ended,
     Field(discriminator="kind"),
 ]
-Listener = Callable[[Record], None]
+Listener = Callable[[Record], object]

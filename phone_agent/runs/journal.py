@@ -2,8 +2,6 @@
 
 import json
 import os
-import secrets
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +10,9 @@ from PIL.Image import Image
 
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
-from phone_agent.records import Ended, Intent, Looked, Record, Thinking
+from phone_agent.records import Asking, Ended, Intent, Looked, Record, Thinking
 from phone_agent.runs.lock import cannot_store, try_lock
-from phone_agent.runs.store import JOURNAL, LOCK, StoredRun, prune
+from phone_agent.runs.store import JOURNAL, LOCK, StoredRun, new_run_id, prune
 
 FRAME_SIDE = 1200
 
@@ -22,8 +20,10 @@ FRAME_SIDE = 1200
 class Journal:
     """The listener that stores a run. If it cannot write, the run stops before its next action."""
 
-    def __init__(self, settings: Settings, resumed: StoredRun | None = None) -> None:
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+    def __init__(
+        self, settings: Settings, resumed: StoredRun | None = None, name: str = ""
+    ) -> None:
+        name = name or new_run_id()
         self.folder = resumed.folder if resumed else settings.home / "runs" / name
         try:
             with ExitStack() as stack:
@@ -43,7 +43,7 @@ class Journal:
             raise cannot_store(self.folder, error) from error
 
     def __call__(self, record: Record) -> None:
-        if isinstance(record, Thinking):
+        if isinstance(record, Thinking | Asking):
             return
         try:
             if isinstance(record, Looked) and record.image:

@@ -1,6 +1,8 @@
 """Reads stored runs, and prunes them."""
 
+import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -97,6 +99,10 @@ class StoredRun:
         kept = self.started.settings
         firm = {name: kept[name] for name in kept.keys() & _FIRM}
         return overlay(kept, today) | firm | {"device_id": self.started.serial}
+
+
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
 
 
 def list_runs(home: Path, name: str = "") -> Iterator[StoredRun]:

@@ -102,7 +102,8 @@ def run_flow(
     scope = Scope.of(flow, params)
     for name in sorted(name for name in params if scope.values[name] != params[name]):
         session.emit(Notice(text=f"As in Maestro, the flow's own `env` has replaced -e {name}."))
-    runner.run(scope)
+    with session.listening(session.dialogue.refuse_corrections):
+        runner.run(scope)
     runner.keep_mends()
     message = runner.message or f"{flow.title_with(params)}: passed"
     return Answer(message=message, data=dict(scope.read) or None)

@@ -135,7 +135,9 @@ class ConsentGate(Guard):
             advice = grants.advice(assessment.label, assessment.total, seen.grants)
         named = replace(seen.screen, app=self.phone.apps.local_name(seen.screen.package))
         text = question(named, assessment) + doubt
-        self.ask.confirm(text, self.keep(marked(seen, assessment)), advice)
+        amount = assessment.price.amount if assessment.price else assessment.total
+        picture = self.keep(marked(seen, assessment))
+        self.ask.confirm(text, picture, advice, amount.text if amount else "")
 
     def _look_again(self, seen: Observation, max_age: float = 0) -> ScreenView:
         """A later view of the screen. It turns the action down if the app is no longer there."""

@@ -1,0 +1,33 @@
+"""What a follow-up knows of the tasks before it.
+
+Each run stores what it was told, so the run before is all that a follow-up needs to read.
+"""
+
+from phone_agent.model.messages import clip
+from phone_agent.records import Corrected, Exchange
+from phone_agent.runs.store import StoredRun
+
+MOST_EXCHANGES = 8
+MOST_CORRECTIONS = 5
+# In characters.
+LONGEST_TASK, LONGEST_CORRECTION, LONGEST_ANSWER = 500, 200, 1500
+ALL_TOGETHER = 4000
+
+
+def exchanges_after(run: StoredRun) -> list[Exchange]:
+    """The conversation up to the end of this run. The oldest tasks go until the rest fit."""
+    said = [record.text for record in run.records if isinstance(record, Corrected)]
+    last = Exchange(
+        task=clip(run.started.task, LONGEST_TASK),
+        corrections=[clip(text, LONGEST_CORRECTION) for text in said[-MOST_CORRECTIONS:]],
+        done=run.state == "done",
+        answer=clip(run.outcome.message if run.outcome else "", LONGEST_ANSWER),
+    )
+    exchanges = [*run.started.earlier, last][-MOST_EXCHANGES:]
+    while sum(map(_length, exchanges)) > ALL_TOGETHER:
+        del exchanges[0]
+    return exchanges
+
+
+def _length(exchange: Exchange) -> int:
+    return sum(map(len, [exchange.task, exchange.answer, *exchange.corrections]))

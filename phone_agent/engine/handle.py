@@ -1,0 +1,291 @@
+"""The handle on a run, which the terminal, the console and Python all hold."""
+
+import asyncio
+import inspect
+import math
+import threading
+import time
+from collections.abc import Callable, Generator
+from concurrent import futures
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal
+
+from phone_agent.actions import Erase, Press, Touch, Type
+from phone_agent.adb.link import CutOff
+from phone_agent.core.errors import BadInput, Interrupted, PhoneUnavailable, Stop
+from phone_agent.core.outcome import Answer, Outcome
+from phone_agent.core.person import Callbacks, Question
+from phone_agent.engine.callbacks import awaited, in_turn, running_loop
+from phone_agent.engine.dialogue import POLL, Inbox
+from phone_agent.engine.session import RunSpec, Session, run_session
+from phone_agent.guards.secrets import Secrets
+from phone_agent.language import tr
+from phone_agent.records import Asking, Listener, Looked, Notice, Record
+from phone_agent.runs.store import new_run_id
+
+ANSWER_WITHIN = 600.0  # seconds
+HANG_UP_AFTER = 1.5  # seconds that a stopped run gives a command which the phone is working on
+LONGEST_CORRECTION = 2000
+
+Work = Callable[[Session], Answer]
+
+
+@dataclass
+class _OpenQuestion:
+    """A question and, once it has one, its answer."""
+
+    asking: Asking
+    reply: futures.Future[object] = field(default_factory=futures.Future)
+
+
+class Run:
+    """A run that goes on in a thread of its own. Any thread may use its handle.
+
+    A question waits for `answer`, or for the spec's person if there is one. After `answer_within`
+    seconds it counts as no. Async callbacks run in the event loop that started the run.
+    """
+
+    def __init__(
+        self, spec: RunSpec, work: Work, answer_within: float | None = ANSWER_WITHIN
+    ) -> None:
+        self.id = spec.resumed.id if spec.resumed else spec.id or new_run_id()
+        """The id for `resume` and `report`. A run that fails to start is not stored."""
+        self.task = Secrets(spec.settings).scrub(spec.task)
+        self._person = spec.person
+        self._answer_within = math.inf if answer_within is None else answer_within
+        self._loop, self._inbox = running_loop(), Inbox()
+        self._listeners: list[Listener] = list(spec.listeners)
+        self._records: list[Record] = []
+        self._telling = threading.RLock()
+        """Held while a record goes out, so that a new listener misses none and gets none twice."""
+        self._told: futures.Future[object] | None = None
+        """The latest call of an async listener. Each waits for the one before it."""
+        self._listener_error: BaseException | None = None
+        self._open: _OpenQuestion | None = None
+        self._session: Session | None = None
+        self._holding = threading.RLock()
+        """Held to change or use the two above."""
+        self._end: futures.Future[Outcome] = futures.Future()
+        self._end.set_running_or_notify_cancel()
+
+        person = Callbacks(self._wait_for_answer, self._wait_for_answer, self._wait_for_answer)
+        spec = replace(spec, id=self.id, person=person, listeners=[self._tell], inbox=self._inbox)
+        threading.Thread(target=self._run, args=[spec, work], name="phone-agent-run").start()
+
+    @property
+    def state(self) -> Literal["running", "waiting", "ended"]:
+        return "ended" if self._end.done() else "waiting" if self.question else "running"
+
+    @property
+    def question(self) -> Asking | None:
+        """The question that waits for an answer, if there is one."""
+        current = self._open
+        return current.asking if current and not current.reply.done() else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None until the run has ended."""
+        if not self._end.done():
+            return None
+        error = self._end.exception()
+        return Outcome.of(error) if error else self._end.result()
+
+    @property
+    def records(self) -> list[Record]:
+        """The records so far, without their images."""
+        return list(self._records)
+
+    def listen(self, listener: Listener) -> Callable[[], None]:
+        """Give a listener the records so far, and each new one. The call returned ends that."""
+
+        def leave() -> None:
+            self._listeners = [other for other in self._listeners if other is not listener]
+
+        with self._telling:
+            for record in self.records:
+                self._call(listener, record)
+            self._listeners = [*self._listeners, listener]
+        return leave
+
+    def say(self, text: str) -> bool:
+        """Correct the run before its next action. False if it is too late. It answers nothing."""
+        text = text.encode(errors="replace").decode().strip()
+        if not 0 < len(text) <= LONGEST_CORRECTION:
+            raise BadInput(
+                tr("A correction is 1 to {most:,} characters long.", most=LONGEST_CORRECTION)
+            )
+        return self._inbox.put(text)
+
+    def answer(self, question: Asking | str, answer: bool | str | None) -> bool:
+        """Answer a question, or the one with this id. False if that one is not open."""
+        with self._holding:
+            if current := self._if_open(question):
+                current.reply.set_result(answer)
+            return current is not None
+
+    def act(self, question: Asking | str, action: Touch | Type | Press | Erase) -> bool:
+        """Send the person's own touch, text or key. False unless this takeover is open.
+
+        No guard judges it and no record holds it: it is as if they had the phone in their hand.
+        """
+        with self._holding:
+            current = self._if_open(question)
+            if not (current and self._session and current.asking.form == "take_over"):
+                return False
+            self._session.phone.act(action, secret=True)
+            return True
+
+    def stop(self) -> None:
+        """End the run before its next action. It can be resumed. `wait` gives its outcome."""
+        if not self._inbox.stopped.is_set():
+            self._inbox.stopped.set()
+            timer = threading.Timer(HANG_UP_AFTER, self._hang_up)
+            timer.daemon = True
+            timer.start()
+
+    def on_end(self, callback: Callable[["Run"], object]) -> None:
+        """Call this once the run has ended and the phone is free, or now if that is so."""
+        self._end.add_done_callback(lambda _: callback(self))
+
+    def wait(self, timeout: float | None = None) -> Outcome:
+        """The outcome. After `timeout` seconds it raises TimeoutError, and the run goes on.
+
+        A Ctrl-C stops the run, and is raised again once the run is stored.
+        """
+        if running_loop() is self._loop:  # this call blocks it, so it can run no callback
+            self._loop = None
+        until = time.monotonic() + (math.inf if timeout is None else timeout)
+        try:
+            while not self._end.done():
+                if (left := until - time.monotonic()) <= 0:
+                    raise TimeoutError(self.id)
+                futures.wait([self._end], min(left, 0.2))  # Windows interrupts no wait
+        except KeyboardInterrupt:
+            self.stop()
+            futures.wait([self._end])
+            raise
+        if self._listener_error:
+            raise self._listener_error
+        return self._end.result()
+
+    def __await__(self) -> Generator[Any, None, Outcome]:
+        return self._wait_async().__await__()
+
+    async def _wait_async(self) -> Outcome:
+        end = asyncio.wrap_future(self._end)
+        try:
+            await asyncio.wait([end])
+        except asyncio.CancelledError:
+            self.stop()
+            await asyncio.wait([end])  # so that the phone is free for whatever comes next
+            raise
+        end.result()
+        if self._told:
+            await asyncio.wait([asyncio.wrap_future(self._told)])
+        if self._listener_error:
+            raise self._listener_error
+        return end.result()
+
+    def _run(self, spec: RunSpec, work: Work) -> None:
+        try:
+            outcome = run_session(spec, partial(self._work, work), catch_interrupt=True)
+        except BaseException as error:  # noqa: BLE001 - `wait` raises it again
+            self._inbox.take(last=True)
+            self._end.set_exception(error)
+        else:
+            self._inbox.take(last=True)
+            self._end.set_result(outcome)
+
+    def _work(self, work: Work, session: Session) -> Answer:
+        self._session = session
+        try:
+            return work(session)
+        except (CutOff, PhoneUnavailable):
+            if self._inbox.stopped.is_set():  # it was we who hung up
+                raise Interrupted from None
+            raise
+        finally:
+            with self._holding:
+                self._session = self._open = None
+
+    def _hang_up(self) -> None:
+        with self._holding:
+            if self._session:
+                self._session.phone.link.hang_up()
+
+    def _if_open(self, question: Asking | str) -> _OpenQuestion | None:
+        wanted, asking = question if isinstance(question, str) else question.id, self.question
+        return self._open if asking and asking.id == wanted else None
+
+    def _tell(self, record: Record) -> None:
+        """As on the bus, a listener's `Stop` takes effect once the others have heard the record."""
+        if isinstance(record, Asking):  # first, so that a listener can answer it
+            self._open = _OpenQuestion(record)
+        stops = []
+        with self._telling:
+            light = isinstance(record, Looked) and record.model_copy(update={"image": None})
+            self._records.append(light or record)
+            for listener in self._listeners:
+                try:
+                    self._call(listener, record)
+                except Stop as stop:
+                    stops.append(stop)
+        if stops:
+            raise stops[0]
+
+    def _call(self, listener: Listener, record: Record) -> None:
+        """The run does not wait for an event loop, which may itself be waiting for the handle."""
+        result = listener(record)
+        if inspect.isawaitable(result) and (loop := self._live_loop()):
+            self._told = asyncio.run_coroutine_threadsafe(in_turn(result, self._told), loop)
+            self._told.add_done_callback(self._stop_if_failed)
+        else:
+            awaited(result)
+
+    def _stop_if_failed(self, told: futures.Future[object]) -> None:
+        if not told.cancelled() and (error := told.exception()):
+            if not isinstance(error, Stop):
+                self._listener_error = self._listener_error or error
+            self.stop()
+
+    def _live_loop(self) -> asyncio.AbstractEventLoop | None:
+        loop = self._loop
+        return loop if loop and loop.is_running() else None
+
+    def _wait_for_answer(self, question: str) -> Any:
+        """The run's person: whoever answers through this handle."""
+        current, session = self._open, self._session
+        assert current and session and isinstance(question, Question)
+        if self._person and not current.reply.done():
+            threading.Thread(target=self._consult, args=[current, question], daemon=True).start()
+        until = time.monotonic() + self._answer_within
+        try:
+            while not futures.wait([current.reply], POLL).done:
+                session.dialogue.hear()
+                if time.monotonic() > until and self.answer(current.asking, None):
+                    text = tr(
+                        "Nobody answered within {seconds:g} s, which counts as no.",
+                        seconds=self._answer_within,
+                    )
+                    session.emit(Notice(text=text))
+        finally:
+            with self._holding:
+                current.reply.cancel()
+        return current.reply.result()
+
+    def _consult(self, current: _OpenQuestion, question: Question) -> None:
+        """Ask the spec's person on the side, so that the run can be stopped meanwhile."""
+        try:
+            answer = getattr(self._person, current.asking.form)(question)
+            if inspect.isawaitable(answer) and (loop := self._live_loop()):
+                pending = asyncio.run_coroutine_threadsafe(in_turn(answer), loop)
+                current.reply.add_done_callback(lambda _: pending.cancel())
+                answer = pending.result()
+            self.answer(current.asking, awaited(answer))
+        except futures.CancelledError:
+            self.answer(current.asking, None)
+        except BaseException as error:  # noqa: BLE001 - the run raises it again
+            with self._holding, suppress(futures.InvalidStateError):
+                current.reply.set_exception(error)
