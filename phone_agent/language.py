@@ -4,6 +4,7 @@
 the code between the two needs no `lang`, and programs and models always get the English.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -39,19 +40,36 @@ class Phrase(str):
 def tr(template: str, /, **values: object) -> Phrase:
     """Fill in an English template and its Chinese from `messages/`, as `str.format` does.
 
-    Values stay text: they are never read as templates. One that is a phrase, or an error that was
-    raised with one, goes in in each language. A template with no Chinese stays English.
+    Values stay text: they are never read as templates. A phrase among them goes in in each
+    language, and an error is `relayed`. A template with no Chinese stays English.
     """
+    texts = {
+        name: relayed(value) if isinstance(value, BaseException) else str(value)
+        for name, value in values.items()
+    }
+    phrases = {name: text for name, text in texts.items() if isinstance(text, Phrase)}
 
     def fill(text: str, lang: str) -> str:
-        told = {
-            name: in_lang(value, lang)
-            for name, value in values.items()
-            if isinstance(value, Phrase | BaseException)
-        }
-        return text.format_map(values | told)
+        return text.format_map(values | {name: in_lang(phrases[name], lang) for name in phrases})
 
     return Phrase(fill(template, "en"), fill(catalogue().get(template, template), "cn"))
+
+
+def relayed(words: object) -> Phrase:
+    """Words that no call of `tr` makes: a library's, the system's or a data file's.
+
+    They get the Chinese of the first template in `messages/relayed.toml` that they fit, if any.
+    What stands in a blank called `why` is relayed in its turn.
+    """
+    if isinstance(english := str(words), Phrase):
+        return english
+    for template, chinese in _table("relayed").items():
+        pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.{0,500}?)", re.escape(template))
+        if found := re.fullmatch(pattern, english, re.DOTALL):
+            why = found.groupdict().get("why")
+            values = found.groupdict() | {"why": why and relayed(why).cn}
+            return Phrase(english, chinese.format_map(values))
+    return Phrase(english)
 
 
 def in_lang(text: object, lang: str) -> str:
@@ -84,6 +102,11 @@ def edited(text: str, edit: Callable[[str], str]) -> str:
 
 @cache
 def catalogue() -> dict[str, str]:
-    """The Chinese of each English template, from all the files in `messages/`."""
-    tables = (tomli.loads(path.read_text("utf-8")) for path in shipped("messages").glob("*.toml"))
-    return {english: chinese for table in tables for english, chinese in table.items()}
+    """The Chinese of each template of `tr`, from the files in `messages/`."""
+    areas = {path.stem for path in shipped("messages").glob("*.toml")} - {"relayed"}
+    return {english: chinese for area in areas for english, chinese in _table(area).items()}
+
+
+@cache
+def _table(area: str) -> dict[str, str]:
+    return tomli.loads((shipped("messages") / f"{area}.toml").read_text("utf-8"))

@@ -10,7 +10,9 @@ from typer import Argument, Exit, Option, echo
 from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.core.errors import Status
+from phone_agent.language import tr
 from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import out
 
 Set = Annotated[
     list[str] | None,
@@ -116,8 +118,8 @@ def check(
         echo(dumps(files, indent=2))
     else:
         for error in dict.fromkeys(error for file in files for error in file["errors"]):
-            echo(error)
-        echo(f"{loaded} of {len(files)} flows load.")
+            out.print(error)
+        out.print(tr("{loaded} of {all} flows load.", loaded=loaded, all=len(files)))
     raise Exit(0 if loaded == len(files) else Status.BAD_INPUT.exit_code)
 
 

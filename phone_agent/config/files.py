@@ -7,6 +7,7 @@ from typing import Any
 import tomli
 
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 from phone_agent.shipped import shipped
 
 LARGEST_FILE = 1_000_000
@@ -24,11 +25,15 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(limit + 1)
     except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise BadInput(
+            tr("Cannot read {path}: {why}.", path=path, why=relayed(error.strerror))
+        ) from error
     except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise BadInput(tr("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from error
     if len(text) > limit:
-        raise BadInput(f"{path} is longer than the limit of {limit:,} characters.")
+        raise BadInput(
+            tr("{path} is longer than the limit of {limit:,} characters.", path=path, limit=limit)
+        )
     return text
 
 
@@ -36,4 +41,4 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomli.loads(read_text(path))
     except (tomli.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}") from error
+        raise BadInput(tr("{path} is not valid TOML: {error}", path=path, error=error)) from error

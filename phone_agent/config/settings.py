@@ -6,7 +6,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -19,7 +18,9 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from phone_agent.config.files import read_toml
+from phone_agent.config.lang import DEFAULT_LANG, as_lang, default_home
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 
 FORMAT = 1
 _PACKAGE = r"[A-Za-z]\w*(\.[A-Za-z]\w*)+"
@@ -29,14 +30,6 @@ _REQUEST_FIELDS = {"model", "max_tokens", "temperature", "top_p", "frequency_pen
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
-
-
-def _language(value: object) -> object:
-    """`zh`, `zh-CN` and `zh_CN.UTF-8` mean `cn`, and `en-US` means `en`."""
-    if not isinstance(value, str):
-        return value
-    name = re.split("[-_.]", value.strip().lower())[0]
-    return "cn" if name == "zh" else name
 
 
 def _split(value: object) -> object:
@@ -74,8 +67,8 @@ class Settings(BaseSettings):
         str_strip_whitespace=True,
     )
 
-    home: Place = Field(default_factory=lambda: user_data_path("phone-agent", appauthor=False))
-    lang: Annotated[Literal["cn", "en"], BeforeValidator(_language)] = "cn"
+    home: Place = Field(default_factory=default_home)
+    lang: Annotated[Literal["cn", "en"], BeforeValidator(as_lang)] = DEFAULT_LANG
     quiet: bool = False
 
     # The phone
@@ -177,12 +170,21 @@ def load_settings(**flags: Any) -> Settings:
     written = read_toml(path)
     stored = {key.lower().replace("-", "_"): value for key, value in written.items()}
     if len(stored) < len(written):
-        raise BadInput(f"{path} gives a setting twice, in two spellings.")
+        raise BadInput(tr("{path} gives a setting twice, in two spellings.", path=path))
     if str(version := stored.pop("version", FORMAT)) != str(FORMAT):
-        raise BadInput(f"{path} has version {version!r}; this release reads version {FORMAT}.")
+        raise BadInput(
+            tr(
+                "{path} has version {version!r}; this release reads version {known}.",
+                path=path,
+                version=version,
+                known=FORMAT,
+            )
+        )
     for name, value in stored.items():
         _refuse_misplaced(value, name, path)
-    return _validate(overlay(stored, given.model_dump(exclude_unset=True)), f" in {path}")
+    return _validate(
+        overlay(stored, given.model_dump(exclude_unset=True)), tr(" in {path}", path=path)
+    )
 
 
 def _refuse_misplaced(table: object, header: str, path: Path) -> None:
@@ -195,10 +197,18 @@ def _refuse_misplaced(table: object, header: str, path: Path) -> None:
             in_request = header.startswith("extra_body")
             belongs = in_request and (name in _REQUEST_FIELDS or isinstance(value, dict))
         if name in Settings.model_fields and not belongs:
-            other = " If it is an alias, give the app's package." * (header == "app_aliases")
+            other = (
+                tr(" If it is an alias, give the app's package.") if header == "app_aliases" else ""
+            )
             raise BadInput(
-                f"The setting {key!r} stands under [{header}] in {path}, where it has no effect. "
-                f"Move it above the first line that starts with [.{other}"
+                tr(
+                    "The setting {key!r} stands under [{header}] in {path}, where it has no "
+                    "effect. Move it above the first line that starts with [.{other}",
+                    key=key,
+                    header=header,
+                    path=path,
+                    other=other,
+                )
             )
         _refuse_misplaced(value, f"{header}.{key}", path)
 
@@ -230,14 +240,25 @@ def overlay(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
 def _validate(values: dict[str, Any], where: str = "") -> Settings:
     for name in values.keys() - Settings.model_fields.keys():
         near = get_close_matches(name, Settings.model_fields, 1)
-        hint = f" Did you mean {near[0]!r}?" if near else ""
-        raise BadInput(f"Unknown setting {name!r}{where}.{hint}")
+        hint = tr(" Did you mean {near!r}?", near=near[0]) if near else ""
+        raise BadInput(
+            tr("Unknown setting {name!r}{where}.{hint}", name=name, where=where, hint=hint)
+        )
     try:
         return Settings(**values)
     except SettingsError as error:
-        raise BadInput(f"A PHONE_AGENT_* variable is not valid JSON: {error}") from error
+        raise BadInput(
+            tr("A PHONE_AGENT_* variable is not valid JSON: {error}", error=error)
+        ) from error
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
-        where = where or f" (a flag or PHONE_AGENT_{name.upper()})"
-        raise BadInput(f"Bad value for {name}{where}: {problem['msg']}.") from None
+        where = where or tr(" (a flag or PHONE_AGENT_{name})", name=name.upper())
+        raise BadInput(
+            tr(
+                "Bad value for {name}{where}: {why}.",
+                name=name,
+                where=where,
+                why=relayed(problem["msg"]),
+            )
+        ) from None

@@ -2,6 +2,8 @@
 
 import re
 
+from phone_agent.language import edited
+
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:\s*(\w+)\s*\}\}", re.IGNORECASE)
 """What stands in a text where a secret would."""
@@ -9,7 +11,7 @@ PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:\s*(\w+)\s*\}\}", re.IGNORECASE)
 
 def safe(text: str) -> str:
     """Without the characters that a terminal would obey."""
-    return CONTROL.sub("", text)
+    return edited(text, lambda told: CONTROL.sub("", told))
 
 
 def in_words(data: object, nested: bool = False) -> str:

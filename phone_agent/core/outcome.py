@@ -7,17 +7,18 @@ from pydantic import BaseModel, JsonValue
 from phone_agent.actions import Finish
 from phone_agent.core.errors import Status, Stop
 from phone_agent.core.prose import Prose
+from phone_agent.language import joined, relayed, tr
 
 Basis = Literal["status", "words", "question", "screen", "recording", "flow", "plan"]
 """One way in which success is established."""
 _BASES: dict[Basis, str] = {
-    "status": "the model reported success",
-    "words": "the model said that it was done",
-    "question": "the model said yes when asked whether it was done",
-    "screen": "a separate check of the last screen agreed",
-    "recording": "the last screen matched the recording",
-    "flow": "the flow's steps passed",
-    "plan": "the planner judged the goal met",
+    "status": tr("the model reported success"),
+    "words": tr("the model said that it was done"),
+    "question": tr("the model said yes when asked whether it was done"),
+    "screen": tr("a separate check of the last screen agreed"),
+    "recording": tr("the last screen matched the recording"),
+    "flow": tr("the flow's steps passed"),
+    "plan": tr("the planner judged the goal met"),
 }
 
 
@@ -36,7 +37,7 @@ class Usage(BaseModel):
 
     @property
     def price(self) -> str:
-        return "cost unknown" if self.cost is None else f"${self.cost:.4f}"
+        return tr("cost unknown") if self.cost is None else f"${self.cost:.4f}"
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -64,8 +65,8 @@ class Answer(BaseModel):
                 return Answer(message=end.message, status=status)
             case Stop() | KeyboardInterrupt():
                 status = end.status if isinstance(end, Stop) else Status.INTERRUPTED
-                return Answer(message=str(end) or "Interrupted before the end.", status=status)
-        return Answer(message=f"{type(end).__name__}: {end}", status=Status.FAILED)
+                return Answer(message=str(end) or tr("Interrupted before the end."), status=status)
+        return Answer(message=f"{type(end).__name__}: " + relayed(end), status=Status.FAILED)
 
 
 class Outcome(Answer):
@@ -97,16 +98,16 @@ class Outcome(Answer):
     @property
     def grounds(self) -> str:
         """`established_by` as a sentence."""
-        reasons = "; ".join(_BASES[basis] for basis in self.established_by)
-        return reasons and f"How we know: {reasons}."
+        reasons = joined(tr("; "), (_BASES[basis] for basis in self.established_by))
+        return reasons and tr("How we know: {reasons}.", reasons=reasons)
 
     def account(self, most: int = 20) -> str:
         """`sent` in lines, for whoever must decide whether it is safe to try again."""
         if not self.sent:
-            return "No action was sent to the phone."
-        earlier = [f"({len(self.sent) - most} earlier ones are in the run's report)"]
+            return tr("No action was sent to the phone.")
+        earlier = [tr("({n} earlier ones are in the run's report)", n=len(self.sent) - most)]
         lines = earlier * (len(self.sent) > most) + self.sent[-most:]
-        return "\n  ".join(["Actions sent to the phone:", *lines])
+        return joined("\n  ", [tr("Actions sent to the phone:"), *lines])
 
     @property
     def exit_code(self) -> int:

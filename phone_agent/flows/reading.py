@@ -7,6 +7,7 @@ from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import Failed
 from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
+from phone_agent.language import tr
 
 
 def read_values(session: Session, wanted: Mapping[str, str], screen: Screen) -> dict[str, str]:
@@ -21,5 +22,7 @@ def read_values(session: Session, wanted: Mapping[str, str], screen: Screen) -> 
     assert isinstance(reply, dict)
     found = {name: str(reply[name]) for name in wanted if reply[name] not in (None, "")}
     if any(map(PLACEHOLDER.search, found.values())):
-        raise Failed("What the model read holds a {{secret:NAME}}, which a screen cannot give.")
+        raise Failed(
+            tr("What the model read holds a {{{{secret:NAME}}}}, which a screen cannot give.")
+        )
     return found

@@ -17,6 +17,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, BadInput
 from phone_agent.guards.base import Guard
 from phone_agent.guards.consent.assessment import is_input
+from phone_agent.language import tr
 from phone_agent.perception.observation import Observation
 
 PERMISSION_DIALOG = ".permissioncontroller"  # it opens on an allowed app's behalf
@@ -53,6 +54,10 @@ class AppRules(Guard):
         if package := self._phone.package_of(name) or ("." in name and name):
             return package
         raise BadInput(
-            f"{setting} names {name!r}, which is not a known app. "
-            "Use a name from `phone-agent apps`, or a package name."
+            tr(
+                "{setting} names {name!r}, which is not a known app. "
+                "Use a name from `phone-agent apps`, or a package name.",
+                setting=setting,
+                name=name,
+            )
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import LimitReached, OutOfSteps
+from phone_agent.language import tr
 from phone_agent.records import Record
 from phone_agent.records.tally import Tally
 
@@ -18,6 +19,14 @@ class Quota(NamedTuple):
     seconds: float
     cost: float
     unpriced_tokens: float
+
+
+_NAMES = {
+    "steps": tr("steps"),
+    "seconds": tr("seconds"),
+    "cost": tr("cost"),
+    "unpriced_tokens": tr("unpriced tokens"),
+}
 
 
 class ShareSpent(LimitReached):
@@ -43,21 +52,23 @@ class Budget(Tally):
         spent, limits = self.spent, self.limits
         acting = purpose == "act"
         if acting and spent.steps >= limits.steps:
-            raise OutOfSteps(_reached(f"{limits.steps} steps", "--max-steps"))
+            raise OutOfSteps(_reached(tr("{n} steps", n=limits.steps), "--max-steps"))
         self.check_time()
         if spent.cost >= limits.cost:
             raise LimitReached(_reached(f"${limits.cost:g}", "--max-cost"))
         if spent.unpriced_tokens >= limits.unpriced_tokens:
-            tokens = f"{limits.unpriced_tokens:,} tokens at an unknown price"
+            tokens = tr("{n:,} tokens at an unknown price", n=limits.unpriced_tokens)
             raise LimitReached(_reached(tokens, "--max-total-tokens"))
         for name, used, share in zip(Quota._fields, spent, self._share, strict=True):
             if acting and used >= share:
-                raise ShareSpent(f"It used up its share of the run's {name.replace('_', ' ')}.")
+                raise ShareSpent(tr("It used up its share of the run's {what}.", what=_NAMES[name]))
 
     def check_time(self) -> None:
         """Call before each look, since a replay or a flow's wait may make no paid call at all."""
         if self.spent.seconds >= self.limits.seconds:
-            raise LimitReached(_reached(f"{self.limits.seconds:g} s", "--max-time"))
+            raise LimitReached(
+                _reached(tr("{seconds:g} s", seconds=self.limits.seconds), "--max-time")
+            )
 
     @contextmanager
     def share(self, fraction: float) -> Iterator[None]:
@@ -71,4 +82,8 @@ class Budget(Tally):
 
 
 def _reached(limit: str, flag: str) -> str:
-    return f"The task is not finished: it reached the limit of {limit}. {flag} raises it."
+    return tr(
+        "The task is not finished: it reached the limit of {limit}. {flag} raises it.",
+        limit=limit,
+        flag=flag,
+    )

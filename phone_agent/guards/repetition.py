@@ -15,6 +15,7 @@ from phone_agent.core.errors import LimitReached
 from phone_agent.core.protocols import Step
 from phone_agent.core.screen import Screen
 from phone_agent.guards.base import Guard
+from phone_agent.language import tr
 from phone_agent.perception.frames import Sketch, difference, sketch
 
 IDLE_STEPS = 5
@@ -56,8 +57,11 @@ class RepetitionGuard(Guard):
         self._warnings += 1
         if self._warnings > STEPS_AFTER_WARNING:
             raise LimitReached(
-                f"The task is not finished: the model went in circles for {self._idle} steps, "
-                "and a warning did not help."
+                tr(
+                    "The task is not finished: the model went in circles for {n} steps, and a "
+                    "warning did not help.",
+                    n=self._idle,
+                )
             )
         return render("loop#circling", self._lang)
 

@@ -16,7 +16,7 @@ from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import ActionFailed, BadInput
 from phone_agent.core.screen import Element, Screen
 from phone_agent.guards import masking, spellings
-from phone_agent.language import Phrase, edited
+from phone_agent.language import Phrase, edited, tr
 
 PREFIX = "PHONE_AGENT_SECRET_"
 SHORTEST_KEY = 8  # a shorter API key is a dummy, such as EMPTY, and an ordinary word
@@ -52,7 +52,13 @@ class Secrets:
         """
         for name in map(str.upper, PLACEHOLDER.findall(self.scrub(text))):
             if name not in self._values:
-                raise BadInput(f"{{{{secret:{name}}}}} has no value. Set {PREFIX}{name}.")
+                raise BadInput(
+                    tr(
+                        "{{{{secret:{name}}}}} has no value. Set {prefix}{name}.",
+                        name=name,
+                        prefix=PREFIX,
+                    )
+                )
             self._allowed.add(name)
 
     def fill(self, text: str) -> str:

@@ -9,6 +9,7 @@ from phone_agent.actions import Action, Finish
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
 from phone_agent.guards.base import Guard
+from phone_agent.language import tr
 from phone_agent.model.models import Models
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Verified
@@ -34,6 +35,16 @@ class Verify(Guard):
             prompt = render("loop#verify", self.lang, task=seen.brief, message=action.message)
             verdict = self.models.ask_for("check", prompt, DoneCheck, seen.screen.image)
             if not verdict.done:
-                said = f"\nThe model had said: {action.message}" if action.message else ""
-                raise Failed(f"The last screen does not show the task done: {verdict.reason}{said}")
+                said = (
+                    tr("\nThe model had said: {message}", message=action.message)
+                    if action.message
+                    else ""
+                )
+                raise Failed(
+                    tr(
+                        "The last screen does not show the task done: {reason}{said}",
+                        reason=verdict.reason,
+                        said=said,
+                    )
+                )
             self.models.emit(Verified(reason=verdict.reason))

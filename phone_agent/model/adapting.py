@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
+from phone_agent.language import tr
 from phone_agent.model.dialects import Dialect
 from phone_agent.model.history import HISTORY_BUDGETS
 from phone_agent.model.messages import Message, Size, paragraphs, system
@@ -111,7 +112,7 @@ class Terms:
             return None
         self.limits.budget = 1
         self.parameters |= self._lowered
-        return "ran out of context; shortening the history"
+        return tr("ran out of context; shortening the history")
 
     def _offer_tools_otherwise(self, refusal: Refusal, request: Request) -> str | None:
         """The newest GPT models take tools only with their reasoning off, and some never."""
@@ -121,9 +122,9 @@ class Terms:
             return None
         if self.tools == "native" and not self.parameters.get("reasoning_effort"):
             self.tools = "without_reasoning"
-            return "takes no tools while it reasons; trying with reasoning_effort none"
+            return tr("takes no tools while it reasons; trying with reasoning_effort none")
         self.tools = "in_prompt"
-        return "takes no tools while it reasons; describing them in the prompt instead"
+        return tr("takes no tools while it reasons; describing them in the prompt instead")
 
     def _shorten_reply(self, refusal: Refusal) -> str | None:
         """The room kept for the reply is mostly unused, so it goes before history or pixels."""
@@ -137,23 +138,27 @@ class Terms:
         if refusal.meaning == "overflow":
             self._lowered.setdefault(name, self.parameters[name])
         self.parameters[name] = lower
-        return f"has no room for so long a reply; lowering {name} to {lower}"
+        return tr(
+            "has no room for so long a reply; lowering {name} to {lower}", name=name, lower=lower
+        )
 
     def _shrink_request(self, refusal: Refusal, request: Request) -> str | None:
         limits, meaning = self.limits, refusal.meaning
         if meaning == "image_count" and limits.old_images:
             limits.old_images = 0
-            return "takes fewer images; sending only the newest"
+            return tr("takes fewer images; sending only the newest")
         if meaning == "overflow" and limits.budget + 1 < len(HISTORY_BUDGETS):
             if limits.budget == 0:  # folding a whole history frees the room that the reply gave
                 self.parameters |= self._lowered
             limits.budget += 1
             limits.old_images = 0 if limits.budget > 1 else limits.old_images
-            return "ran out of context; shortening the history"
+            return tr("ran out of context; shortening the history")
         if meaning in ("overflow", "image_size") and (side := max(request.image)) > SMALLEST_SIDE:
             limit = re.search(r"limit (\d{3,5})x", refusal.words)
             limits.side = int(limit[1]) if limit and int(limit[1]) < side else side * 3 // 4
-            return f"needs smaller images; sending at most {limits.side} pixels a side"
+            return tr(
+                "needs smaller images; sending at most {side} pixels a side", side=limits.side
+            )
         return None
 
     def _drop_parameter(self, refusal: Refusal) -> str | None:
@@ -165,4 +170,4 @@ class Terms:
             self.parameters.pop("stream_options", None)
         if name == "max_tokens" and "max_completion_tokens" in refusal.words:
             self.parameters["max_completion_tokens"] = value
-        return f"refuses {name}; going on without it"
+        return tr("refuses {name}; going on without it", name=name)

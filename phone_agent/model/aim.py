@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from phone_agent.actions import GRID, Action, Point, Tap
 from phone_agent.core.errors import NoUsableReply
 from phone_agent.core.screen import Box, Screen
+from phone_agent.language import joined, tr
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects import dialects_that_read
 from phone_agent.model.messages import clip
@@ -35,18 +36,32 @@ def try_aim(models: Models, screen: Screen, task: str, target: Box) -> Aim:
     hit = _hits(action, target)
     if isinstance(action, Tap):
         distance = math.dist(_pixels(action.point, screen), _pixels(target.centre, screen))
-        found = f"Its tap {'hit' if hit else 'missed'}, {distance:.0f} px from the target's centre"
+        found = tr(
+            "Its tap hit, {distance:.0f} px from the target's centre"
+            if hit
+            else "Its tap missed, {distance:.0f} px from the target's centre",
+            distance=distance,
+        )
     elif action:
-        found = f"It answered {action} instead of tapping"
+        found = tr("It answered {action} instead of tapping", action=action)
     else:
-        found = f"Its reply could not be read: {clip(reply, 200)!r}"
-    summary = f"{found} (dialect {dialect.name}, {seconds:.1f} s)."
+        found = tr("Its reply could not be read: {reply!r}", reply=clip(reply, 200))
+    summary = tr(
+        "{found} (dialect {dialect}, {seconds:.1f} s).",
+        found=found,
+        dialect=dialect.name,
+        seconds=seconds,
+    )
     if not hit:
         better = [name for name, other in readings.items() if _hits(other, target)]
         summary += (
-            f" Read as {' or '.join(better)} it hits: try --dialect {better[0]}."
+            tr(
+                " Read as {dialects} it hits: try --dialect {best}.",
+                dialects=joined(tr(" or "), better),
+                best=better[0],
+            )
             if better
-            else " Check --dialect; if the server shrinks images, set PHONE_AGENT_MAX_PIXELS."
+            else tr(" Check --dialect; if the server shrinks images, set PHONE_AGENT_MAX_PIXELS.")
         )
     return Aim(hit, summary)
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from phone_agent.actions import Finish
 from phone_agent.core.errors import BadInput
+from phone_agent.language import tr
 from phone_agent.model.dialects.autoglm import AUTOGLM
 from phone_agent.model.dialects.reading import Unreadable, split_thinking
 
@@ -58,7 +59,9 @@ def read_json(schema: dict[str, Any], reply: str) -> JsonValue:
     try:
         return _first_valid(reply, validate)
     except Unresolvable as error:
-        raise BadInput(f"The schema refers to something that it does not hold: {error}") from None
+        raise BadInput(
+            tr("The schema refers to something that it does not hold: {error}", error=error)
+        ) from None
 
 
 def _first_valid(reply: str, validate: Callable[[str], _Value]) -> _Value:

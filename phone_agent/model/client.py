@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from phone_agent.config.settings import Settings
+from phone_agent.language import tr
 from phone_agent.model import diagnosis
 from phone_agent.model.adapting import Request, RequestLimits, Terms
 from phone_agent.model.context import ADVICE, SilentContext
@@ -82,7 +83,7 @@ class Client:
             try:
                 reply = self._stream(purpose, request, narrate)
                 if change := self.terms.make_room_after(reply):
-                    self.emit(Notice(text=f"{self.address.model} {change}."))
+                    self._tell(change)
                 return request, reply
             except Refusal as refusal:
                 refusal.coming_from(self.address.provider)
@@ -90,18 +91,29 @@ class Client:
                     failures += 1
                     self._back_off(refusal, failures)
                 elif change := self.terms.adapt(refusal, request):
-                    self.emit(Notice(text=f"{self.address.model} {change}."))
+                    self._tell(change)
                 else:
                     raise diagnosis.explain(refusal, self.address, self._listed or ()) from None
+
+    def _tell(self, change: str) -> None:
+        self.emit(Notice(text=tr("{model} {change}.", model=self.address.model, change=change)))
 
     def _fitted(self, build: Callable[[RequestLimits], Request]) -> Request:
         if not (context := self.context):
             return build(self.terms.limits)
         request, cut = context.fit(build, self.terms.limits)
         if cut and not self._told_of_context:
-            self._told_of_context, has = True, "has" if context.known else "may have"
-            short = f"{self.address.model} {has} a context of only {context.tokens:,} tokens"
-            self.emit(Notice(text=f"{short}; sending a smaller image or less history. {ADVICE}"))
+            self._told_of_context = True
+            short = tr(
+                "{model} has a context of only {tokens:,} tokens"
+                if context.known
+                else "{model} may have a context of only {tokens:,} tokens",
+                model=self.address.model,
+                tokens=context.tokens,
+            )
+            self.emit(
+                Notice(text=short + tr("; sending a smaller image or less history. ") + ADVICE)
+            )
         return request
 
     def _stream(self, purpose: str, request: Request, narrate: bool) -> ModelReply:
@@ -119,7 +131,12 @@ class Client:
                     if not grew or reply.length > before:
                         grew = time.monotonic()
                     elif time.monotonic() - grew > patience:
-                        raise Refusal(f"It timed out: only empty chunks came for {patience:g} s.")
+                        raise Refusal(
+                            tr(
+                                "It timed out: only empty chunks came for {seconds:g} s.",
+                                seconds=patience,
+                            )
+                        )
                     if narrate:
                         show_thinking(*news)
                     if reply.length > before and reply.runs_away:
@@ -135,7 +152,7 @@ class Client:
                 model = self.address.model
                 self.emit(Called(purpose=purpose, model=model, usage=usage, seconds=seconds))
         if not reply.end:
-            raise Refusal("The reply broke off.")
+            raise Refusal(tr("The reply broke off."))
         if re.match("content_filter|sensitive|model_context_window", reply.end):
             raise Refusal(f"finish_reason: {reply.end}")
         return reply
@@ -143,17 +160,30 @@ class Client:
     def _back_off(self, refusal: Refusal, failures: int) -> None:
         said = self.address.without_key(str(refusal))
         if failures >= TRIES or refusal.wait > LONGEST_WAIT:
-            how = f"after {failures} tries" if failures >= TRIES else f"for {refusal.wait:.0f} s"
+            how = (
+                tr("after {n} tries", n=failures)
+                if failures >= TRIES
+                else tr("for {seconds:.0f} s", seconds=refusal.wait)
+            )
             raise diagnosis.ModelDown(
-                f"The model at {self.address.shown} is not serving, {how} ({said}). Try again "
-                "later, or set PHONE_AGENT_FALLBACK_BASE_URL to a second endpoint."
+                tr(
+                    "The model at {url} is not serving, {how} ({said}). "
+                    "Try again later, or set PHONE_AGENT_FALLBACK_BASE_URL to a second endpoint.",
+                    url=self.address.shown,
+                    how=how,
+                    said=said,
+                )
             ) from None
         backoff = self.settings.retry_delay * 2 ** (failures - 1) * random.uniform(1, 1.2)
         if refusal.meaning == "token_rate":  # the pauses must outlast a whole minute
             backoff *= 2
         wait = max(refusal.wait, backoff)
-        again = f"try {failures + 1} of {TRIES} in {wait:.1f} s"
-        self.emit(Notice(text=f"The model call failed ({said}); {again}."))
+        again = tr(
+            "try {n} of {tries} in {seconds:.1f} s", n=failures + 1, tries=TRIES, seconds=wait
+        )
+        self.emit(
+            Notice(text=tr("The model call failed ({said}); {again}.", said=said, again=again))
+        )
         until = time.monotonic() + wait
         while (left := until - time.monotonic()) > 0:
             self.while_waiting()

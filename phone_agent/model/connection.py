@@ -14,6 +14,7 @@ import httpx2
 import openai
 
 from phone_agent.core.errors import ModelUnavailable
+from phone_agent.language import relayed, tr
 from phone_agent.model.providers import PROVIDERS, Address
 from phone_agent.model.refusals import NotAnApi, Refusal, Unreachable
 
@@ -47,8 +48,13 @@ class Connection:
             )
         except (ImportError, ValueError, httpx2.InvalidURL) as error:
             raise ModelUnavailable(
-                f"Cannot use {address.shown}: {error}. Check {address.setting('base_url')}, and "
-                "that HTTPS_PROXY, ALL_PROXY and NO_PROXY are well formed."
+                tr(
+                    "Cannot use {url}: {error}. Check {setting}, and that HTTPS_PROXY, ALL_PROXY "
+                    "and NO_PROXY are well formed.",
+                    url=address.shown,
+                    error=error,
+                    setting=address.setting("base_url"),
+                )
             ) from error
 
     def get(self, path: str) -> object:
@@ -145,8 +151,8 @@ def _refusals() -> Iterator[None]:
     except (openai.APIConnectionError, httpx2.HTTPError, ValueError, RecursionError) as error:
         cause = error.__cause__ if isinstance(error, openai.APIError) else error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            raise Unreachable(str(cause) or "timed out") from None
-        raise Refusal(f"The reply broke off: {cause or error}") from None
+            raise Unreachable(relayed(str(cause) or "timed out")) from None
+        raise Refusal(tr("The reply broke off: {cause}", cause=cause or error)) from None
 
 
 def _interruptible(
@@ -179,6 +185,6 @@ def _interruptible(
                 raise item
             yield item
             deadline = time.monotonic() + patience
-        raise Refusal(f"It timed out: nothing came for {patience:g} s.")
+        raise Refusal(tr("It timed out: nothing came for {seconds:g} s.", seconds=patience))
     finally:
         unwanted.set()

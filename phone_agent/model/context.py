@@ -9,13 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from phone_agent.language import tr
 from phone_agent.model.adapting import Request, RequestLimits
 from phone_agent.model.cost import request_tokens
 from phone_agent.model.providers import Address
 from phone_agent.model.refusals import Refusal
 
 KEPT_FOR_THE_REPLY = 400  # tokens
-ADVICE = "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768."
+ADVICE = tr("Start Ollama with OLLAMA_CONTEXT_LENGTH=32768.")
 
 
 @dataclass

@@ -8,6 +8,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.text import PLACEHOLDER
 from phone_agent.core.errors import Stop
 from phone_agent.core.protocols import Decision, Step
+from phone_agent.language import listed, tr
 from phone_agent.model import history, verdict
 from phone_agent.model.adapting import Request, RequestLimits
 from phone_agent.model.client import Client
@@ -135,12 +136,24 @@ class ModelDecider:
             general = len(seen.history) < self._general_until
             client, request, reply = models.complete("check", build, general=general)
         except Stop:
-            models.emit(Notice(text=f"The model's last words are unconfirmed: {finish.message}"))
+            models.emit(
+                Notice(
+                    text=tr(
+                        "The model's last words are unconfirmed: {message}", message=finish.message
+                    )
+                )
+            )
             raise
         if verdict.is_yes(reply, client.dialect, request.image, finish.message):
             return True
         answer = clip(reply.text, 200)
-        models.emit(Notice(text=f"Asked whether it is done, the model gave no clear yes: {answer}"))
+        models.emit(
+            Notice(
+                text=tr(
+                    "Asked whether it is done, the model gave no clear yes: {answer}", answer=answer
+                )
+            )
+        )
         return False
 
     def _hand_over(self, now: int) -> None:
@@ -148,7 +161,9 @@ class ModelDecider:
         if general := self.models.general:
             if now >= self._general_until:
                 name = general.address.model
-                self.models.emit(Notice(text=f"It is going badly; {name} takes the next steps."))
+                self.models.emit(
+                    Notice(text=tr("It is going badly; {model} takes the next steps.", model=name))
+                )
             self._general_until = now + HANDED_STEPS
 
     def _request(
@@ -209,8 +224,17 @@ def _advice(client: Client, reply: ModelReply, size: Size) -> str:
     if not names or type(client.dialect) in formats or client.address.role == "general_":
         return ""
     best, *others = sorted(names, key=lambda name: not DIALECTS[name].serves(client.address.model))
-    alike = f" (or {', '.join(others)}; `phone-agent doctor` tells which hits)" if others else ""
-    return f"It is not in the format of {client.dialect.name}: use --dialect {best}{alike}."
+    alike = (
+        tr(" (or {others}; `phone-agent doctor` tells which hits)", others=listed(others))
+        if others
+        else ""
+    )
+    return tr(
+        "It is not in the format of {dialect}: use --dialect {best}{alike}.",
+        dialect=client.dialect.name,
+        best=best,
+        alike=alike,
+    )
 
 
 def _read(dialect: Dialect, reply: ModelReply, size: Size) -> Reading:

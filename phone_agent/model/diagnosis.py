@@ -6,6 +6,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from phone_agent.core.errors import ModelUnavailable, NoUsableReply, Stop
+from phone_agent.language import listed, tr
 from phone_agent.model.providers import Address
 from phone_agent.model.refusals import Refusal, Unreachable
 
@@ -26,49 +27,87 @@ def check(address: Address, get: Callable[[str], object]) -> dict[str, str]:
     own_server = address.loopback and not address.provider.key_variable
     complete = (own_server or "vllm" in owners.values()) and not TAKE_ANY_NAME & {*owners.values()}
     wanted = address.model.lower().removesuffix(":latest")
-    listed = any(name.lower().removesuffix(":latest") == wanted or "*" in name for name in owners)
-    if owners and complete and not listed:
-        raise explain(Refusal("no such model in its list", 404), address, list(owners))
+    is_listed = any(
+        name.lower().removesuffix(":latest") == wanted or "*" in name for name in owners
+    )
+    if owners and complete and not is_listed:
+        raise explain(Refusal(tr("no such model in its list"), 404), address, list(owners))
     return owners
 
 
-def explain(refusal: Refusal, address: Address, listed: Sequence[str] = ()) -> Stop:
+def explain(refusal: Refusal, address: Address, names: Sequence[str] = ()) -> Stop:
     """The end of the run, with the fix."""
     url, model, setting = address.shown, address.model, address.setting
     said = address.without_key(str(refusal))
-    near = get_close_matches(model, listed, 5, cutoff=0)
-    offer = f" It lists: {', '.join(near)}." if near else ""
+    near = get_close_matches(model, names, 5, cutoff=0)
+    offer = tr(" It lists: {models}.", models=listed(near)) if near else ""
+    facts = {"url": url, "model": model, "said": said, "offer": offer}
+    facts |= {"url_setting": setting("base_url"), "model_setting": setting("model")}
     match refusal.meaning:
         case "busy" | "token_rate":
-            fix = f"Start the server, or check {setting('base_url')}"
-            proxy = "" if address.loopback else " and your proxy"
-            return ModelDown(f"Cannot reach the model at {url} ({said}). {fix}{proxy}.")
+            proxy = "" if address.loopback else tr(" and your proxy")
+            return ModelDown(
+                tr(
+                    "Cannot reach the model at {url} ({said}). "
+                    "Start the server, or check {url_setting}{proxy}.",
+                    **facts,
+                    proxy=proxy,
+                )
+            )
         case "credit":
-            fix = "Top the account up, or use another endpoint."
-            return ModelDown(f"The account at {url} has no credit or quota ({said}). {fix}")
+            return ModelDown(
+                tr(
+                    "The account at {url} has no credit or quota ({said}). "
+                    "Top the account up, or use another endpoint.",
+                    **facts,
+                )
+            )
         case "filter":
-            return NoUsableReply(f"The content filter at {url} stopped the call ({said}).")
+            return NoUsableReply(
+                tr("The content filter at {url} stopped the call ({said}).", **facts)
+            )
         case "key":
-            fix = f"refused the API key ({said}). Set {setting('api_key')}."
+            told = tr(
+                "{url} refused the API key ({said}). Set {key_setting}.",
+                **facts,
+                key_setting=setting("api_key"),
+            )
         case "model":
-            fix = f"has no model {model!r} ({said}). Set {setting('model')}.{offer}"
+            told = tr("{url} has no model {model!r} ({said}). Set {model_setting}.{offer}", **facts)
         case "url":
-            fix = f"does not serve {model!r} ({said}). Check {setting('base_url')}, which "
-            fix += f"mostly ends in /v1, and {setting('model')}.{offer}"
+            told = tr(
+                "{url} does not serve {model!r} ({said}). "
+                "Check {url_setting}, which mostly ends in /v1, and {model_setting}.{offer}",
+                **facts,
+            )
         case "not_an_api":
-            fix = f"answered with {address.without_key(refusal.words)}, not as a chat API does. "
-            fix += f"Check {setting('base_url')}, which mostly ends in /v1, and any proxy or login."
+            told = tr(
+                "{url} answered with {said}, not as a chat API does. "
+                "Check {url_setting}, which mostly ends in /v1, and any proxy or login.",
+                **facts | {"said": address.without_key(refusal.words)},
+            )
         case "blind":
-            fix = f"takes no images for {model!r} ({said}). Set {setting('model')} to a "
-            fix += "vision model; llama.cpp also needs --mmproj."
+            told = tr(
+                "{url} takes no images for {model!r} ({said}). "
+                "Set {model_setting} to a vision model; llama.cpp also needs --mmproj.",
+                **facts,
+            )
         case "no_tools" | "tools_or_reasoning":
-            fix = f"cannot call tools with {model!r} ({said}). Serve it with tool calling on, or "
-            fix += "choose a dialect that needs none, such as --dialect qwen3-vl."
+            told = tr(
+                "{url} cannot call tools with {model!r} ({said}). Serve it with tool calling on, "
+                "or choose a dialect that needs none, such as --dialect qwen3-vl.",
+                **facts,
+            )
         case "overflow":
-            fix = f"has too little context for this request ({said}). Serve it with more."
+            told = tr(
+                "{url} has too little context for this request ({said}). Serve it with more.",
+                **facts,
+            )
         case _:
-            fix = f"refused the request ({said}). Check {setting('model')} and --dialect."
-    return ModelUnavailable(f"{url} {fix}")
+            told = tr(
+                "{url} refused the request ({said}). Check {model_setting} and --dialect.", **facts
+            )
+    return ModelUnavailable(told)
 
 
 def _list_models(address: Address, get: Callable[[str], object]) -> dict[str, str]:
@@ -83,8 +122,10 @@ def _list_models(address: Address, get: Callable[[str], object]) -> dict[str, st
             return {}
     with suppress(Refusal):
         if not re.search(r"/v\d", address.url) and _owners(get("/v1/models")):
-            fix = f"Set {address.setting('base_url')} to {address.shown}/v1."
-            raise ModelUnavailable(f"The model's URL lacks its last part. {fix}")
+            fix = tr(
+                "Set {setting} to {url}/v1.", setting=address.setting("base_url"), url=address.shown
+            )
+            raise ModelUnavailable(tr("The model's URL lacks its last part. {fix}", fix=fix))
     return {}
 
 

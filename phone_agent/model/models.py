@@ -13,6 +13,7 @@ from phone_agent.config.files import read_text
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
+from phone_agent.language import tr
 from phone_agent.model import answers
 from phone_agent.model.adapting import Request, RequestLimits
 from phone_agent.model.client import Client
@@ -57,7 +58,7 @@ class Models:
         if settings.general_model:
             return self._client("general_", None, "tools")
         if settings.general_provider or settings.general_base_url:
-            raise BadInput("The general endpoint needs a model: set PHONE_AGENT_GENERAL_MODEL.")
+            raise BadInput(tr("The general endpoint needs a model: set PHONE_AGENT_GENERAL_MODEL."))
         return None
 
     @cached_property
@@ -75,7 +76,7 @@ class Models:
         if self.own_prompt or not (path := self.settings.system_prompt):
             return self.own_prompt
         if not (text := read_text(path).strip()):
-            raise BadInput(f"The system prompt {path} is empty.")
+            raise BadInput(tr("The system prompt {path} is empty.", path=path))
         return text
 
     @property
@@ -102,9 +103,10 @@ class Models:
             self.general.check()
         told = self.settings.dialect or self.main.address.provider.dialect
         if not told and not self.dialect.serves(self.name):
-            text = (
-                f"The name {self.name!r} is of no known family, so it is prompted as AutoGLM. "
-                "If it is another model, set --dialect."
+            text = tr(
+                "The name {name!r} is of no known family, so it is prompted as AutoGLM. "
+                "If it is another model, set --dialect.",
+                name=self.name,
             )
             self.emit(Notice(text=text))
 
@@ -160,7 +162,14 @@ class Models:
                 raise
             self._main_is_down, spare = True, self.fallback.address
             self.emit(
-                Notice(text=f"{self.url} is down; going on with {spare.model} at {spare.shown}.")
+                Notice(
+                    text=tr(
+                        "{url} is down; going on with {model} at {spare}.",
+                        url=self.url,
+                        model=spare.model,
+                        spare=spare.shown,
+                    )
+                )
             )
             return use(self.fallback)
 
@@ -196,8 +205,9 @@ class Models:
             return
         self._warned, family = True, choose_dialect(self.name)
         if family.gui_only and family.serves(self.name):
-            text = (
-                f"{self.name} is trained to write actions, not plans, verdicts or JSON. Set a "
-                "general model for those: --general-model (PHONE_AGENT_GENERAL_MODEL)."
+            text = tr(
+                "{name} is trained to write actions, not plans, verdicts or JSON. "
+                "Set a general model for those: --general-model (PHONE_AGENT_GENERAL_MODEL).",
+                name=self.name,
             )
             self.emit(Notice(text=text))

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, ModelUnavailable
+from phone_agent.language import edited, listed, tr
 
 Role = Literal["", "general_", "fallback_", "embeddings_"]
 """The prefix of an endpoint's settings."""
@@ -75,27 +76,40 @@ class Address:
 
     def without_key(self, text: str) -> str:
         """Servers quote a key that they refuse. A short one is a dummy, and may be any word."""
-        return text.replace(self.key, "[API key]") if len(self.key) >= 8 else text
+        if len(self.key) < 8:
+            return text
+        return edited(text, lambda told: told.replace(self.key, "[API key]"))
 
     def setting(self, name: Literal["base_url", "model", "api_key"]) -> str:
         """Where a user sets this, for an error message."""
         variable = f"PHONE_AGENT_{self.role}{name}".upper()
         if name == "api_key" and self.key_variable:
-            variable += f" or {self.key_variable}"
+            variable += tr(" or {other}", other=self.key_variable)
         flag = "--apikey" if name == "api_key" else f"--{name.replace('_', '-')}"
-        return variable if self.role else f"{flag} ({variable})"
+        return variable if self.role else flag + " (" + variable + ")"
 
     def checked(self) -> "Address":
         """Itself, unless no request to it could succeed."""
         url, key = self.url, self.key
         if not _origin(url):
-            fix = f"Set {self.setting('base_url')} to one like http://localhost:8000/v1."
-            raise ModelUnavailable(f"{self.shown!r} is not an http:// or https:// URL. {fix}")
+            fix = tr(
+                "Set {setting} to one like http://localhost:8000/v1.",
+                setting=self.setting("base_url"),
+            )
+            raise ModelUnavailable(
+                tr("{url!r} is not an http:// or https:// URL. {fix}", url=self.shown, fix=fix)
+            )
         if not (key.isascii() and key.isprintable()):
-            fix = f"Check {self.setting('api_key')}."
-            raise ModelUnavailable(f"The API key has characters that no key has. {fix}")
+            fix = tr("Check {setting}.", setting=self.setting("api_key"))
+            raise ModelUnavailable(tr("The API key has characters that no key has. {fix}", fix=fix))
         if key == NO_KEY and self.key_variable:
-            raise ModelUnavailable(f"{url} needs an API key. Set {self.setting('api_key')}.")
+            raise ModelUnavailable(
+                tr(
+                    "{url} needs an API key. Set {setting}.",
+                    url=url,
+                    setting=self.setting("api_key"),
+                )
+            )
         return self
 
 
@@ -123,7 +137,13 @@ def address_of(settings: Settings, role: Role = "") -> Address:
 
 def _named(name: str) -> Provider:
     if (name := device_data("providers")["aliases"].get(name, name)) not in PROVIDERS:
-        raise BadInput(f"Unknown provider {name!r}. Choose from: {', '.join(PROVIDERS)}.")
+        raise BadInput(
+            tr(
+                "Unknown provider {name!r}. Choose from: {providers}.",
+                name=name,
+                providers=listed(PROVIDERS),
+            )
+        )
     return PROVIDERS[name]
 
 

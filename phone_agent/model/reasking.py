@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply
+from phone_agent.language import tr
 from phone_agent.model.dialects.reading import Unreadable
 from phone_agent.model.reply import ModelReply
 from phone_agent.records import Listener, Notice
@@ -25,15 +26,21 @@ class Reasking:
     def failed(self, why: Unreadable, reply: ModelReply, advice: str = "") -> None:
         self.count += 1
         if self.count > REASKS:
-            text = reply.text.strip() or reply.thinking or "(nothing)"
+            text = reply.text.strip() or reply.thinking or tr("(nothing)")
             shown = text if len(text) <= 2 * SHOWN else f"{text[:SHOWN]} … {text[-SHOWN:]}"
-            advice = advice or "`phone-agent doctor` checks the model and its dialect."
+            advice = advice or tr("`phone-agent doctor` checks the model and its dialect.")
             raise NoUsableReply(
-                f"The model gave no usable reply in {self.count} tries ({why}). {advice} "
-                f"Its last reply:\n{shown}"
+                tr(
+                    "The model gave no usable reply in {n} tries ({why}). "
+                    "{advice} Its last reply:\n{reply}",
+                    n=self.count,
+                    why=why,
+                    advice=advice,
+                    reply=shown,
+                )
             )
-        again = f"The model's reply could not be read ({why}); asking again."
-        self.emit(Notice(text=f"{again} {advice}" if advice and self.count == 1 else again))
+        again = tr("The model's reply could not be read ({why}); asking again.", why=why)
+        self.emit(Notice(text=again + " " + advice if advice and self.count == 1 else again))
         self.correction = render(
             "turn#reask", self.lang, attempt=self.count, problem=why.problem, detail=why.detail
         )

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from phone_agent.config.files import device_data
+from phone_agent.language import edited, relayed, tr
 from phone_agent.model.messages import clip, whole_characters
 from phone_agent.model.providers import Provider
 
@@ -28,12 +29,12 @@ class Refusal(Exception):
     def __init__(
         self, body: object, status: int | None = None, headers: Mapping[str, str] | None = None
     ) -> None:
-        self.words = clip(whole_characters(_message(body)), 400)
+        self.words = edited(relayed(_message(body)), lambda it: clip(whole_characters(it), 400))
         whole = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
         self.status, self.wait = status, _retry_after(headers or {}, whole)
         self._body = whole[:2000]
         self.meaning = _meaning(self._body, status)
-        super().__init__(f"HTTP {status}: {self.words}" if status else self.words)
+        super().__init__(f"HTTP {status}: " + self.words if status else self.words)
 
     def coming_from(self, provider: Provider) -> None:
         """Read it as this provider means it."""
@@ -73,9 +74,11 @@ class NotAnApi(Refusal):
         text = str(body)[:5000]
         if text.lstrip("\ufeff \r\n\t").startswith("<"):
             title = re.search(r"<title[^>]*>([^<]+)", text, re.IGNORECASE)
-            super().__init__(f"a web page ({clip(title[1], 80)})" if title else "a web page")
+            super().__init__(
+                tr("a web page ({title})", title=clip(title[1], 80)) if title else tr("a web page")
+            )
         else:
-            super().__init__(clip(text, 120) or "nothing")
+            super().__init__(clip(text, 120) or tr("nothing"))
         self.meaning = "not_an_api"
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from phone_agent.language import tr
 from phone_agent.model.dialects.reading import TAG
 from phone_agent.model.messages import whole_characters
 from phone_agent.model.refusals import Refusal
@@ -121,7 +122,7 @@ class ModelReply:
         try:
             chunk = _StreamChunk.model_validate(data or {})
         except ValidationError:
-            raise Refusal(f"The reply is not a chat completion: {data}") from None
+            raise Refusal(tr("The reply is not a chat completion: {data}", data=data)) from None
         if error := chunk.error or chunk.errors:  # inside an HTTP 200
             code = error.get("code") if isinstance(error, dict) else None
             raise Refusal(error, code if code in range(400, 600) else None)
@@ -130,7 +131,7 @@ class ModelReply:
         choice = chunk.choices[0] if chunk.choices else _Choice()
         end = (choice.finish_reason or "").lower().replace("max_tokens", "length")
         if re.search("error|abort|insufficient", end):
-            raise Refusal("The reply broke off.")
+            raise Refusal(tr("The reply broke off."))
         self.end = self.end or end or None
         delta = choice.delta or choice.message or _Delta()
         for function in filter(None, (call.function for call in delta.tool_calls or ())):

@@ -24,6 +24,7 @@ from PIL.Image import Image, Resampling
 from phone_agent.actions import GRID
 from phone_agent.core.errors import Unavailable
 from phone_agent.core.screen import WHOLE, Box, Element
+from phone_agent.language import tr
 
 FINDING_AREA = 448 * 992  # pixels; at this size a phone's smallest print is still found
 STRIDE = 32  # the finder takes sides that are a multiple of this
@@ -154,9 +155,12 @@ def _explained() -> Iterator[None]:
         yield
     except Exception as error:  # a broken native library may raise anything
         raise Unavailable(
-            f"The text reader (OCR) cannot load: {str(error).strip()}\n"
-            "Repair it with: pip uninstall -y opencv-python && pip install --force-reinstall "
-            '"rapidocr==3.10.*" onnxruntime opencv-python-headless'
+            tr(
+                "The text reader (OCR) cannot load: {why}\n"
+                "Repair it with: pip uninstall -y opencv-python && pip install --force-reinstall "
+                '"rapidocr==3.10.*" onnxruntime opencv-python-headless',
+                why=str(error).strip(),
+            )
         ) from error
 
 

@@ -33,7 +33,9 @@ def final_answer(session: Session, plan: Plan, schema: Schema | None) -> Answer:
     report = session.models.ask_for("answer", prompt("answer", lang, plan, met=met), Report)
     text = _with_real_citations(report.answer, plan.findings)
     missed = [*report.not_done, *_left_undone(plan, met)] or ([] if met else [plan.goal])
-    answer = Answer(message=_lay_out(plan, text, [], missed))
+    # The model answers in the goal's language, which need not be the user's.
+    chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
+    answer = Answer(message=in_lang(_lay_out(plan, text, [], missed), "cn" if chinese else "en"))
     if not met:
         answer.status = Status.FAILED
     elif schema is not None:
@@ -61,7 +63,7 @@ def structured_answer(
     try:
         return Answer(message=finish.message, data=_data(session, schema, question))
     except Stop as stop:
-        return Answer(message=f"{stop}\n\n{finish.message}", status=stop.status)
+        return Answer(message=str(stop) + "\n\n" + finish.message, status=stop.status)
 
 
 def _data(session: Session, schema: Schema, question: str) -> JsonValue:
@@ -71,7 +73,9 @@ def _data(session: Session, schema: Schema, question: str) -> JsonValue:
             return models.ask_json("answer", question, json_schema(schema), image)
         data = models.ask_for("answer", question, schema, image)
     except NoUsableReply as error:
-        raise NoUsableReply(f"The task was done, but no answer fits the schema. {error}") from error
+        raise NoUsableReply(
+            tr("The task was done, but no answer fits the schema. {error}", error=error)
+        ) from error
     return data.model_dump(mode="json", by_alias=True, round_trip=True)
 
 
@@ -98,13 +102,10 @@ def _left_undone(plan: Plan, met: bool) -> list[str]:
     }
     for subtask in [] if met else [*plan.waiting, *plan.dropped]:
         missed.setdefault(str(subtask), "")
-    return [f"{task}: {why}" if why else task for task, why in missed.items()]
+    return [task + ": " + why if why else task for task, why in missed.items()]
 
 
 def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
-    """The headings follow the goal's language, which need not be that of the prompts."""
-    chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
-
     def cite(finding: Finding) -> str:
         step = "" if finding.step is None else ", " + tr("step {number}", number=finding.step)
         trust = _TRUST[finding.confidence]
@@ -112,8 +113,8 @@ def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
 
     sections = {
         tr("Findings:"): [cite(finding) for finding in plan.findings],
-        tr("Done:"): [f"- {task}" for task in done],
-        tr("Not done:"): [f"- {task}" for task in dict.fromkeys(missed)],
+        tr("Done:"): ["- " + task for task in done],
+        tr("Not done:"): ["- " + task for task in dict.fromkeys(missed)],
     }
     parts = [joined("\n", [title, *lines]) for title, lines in sections.items() if lines]
-    return joined("\n\n", [text, *(in_lang(part, "cn" if chinese else "en") for part in parts)])
+    return joined("\n\n", [text, *parts])

@@ -10,6 +10,7 @@ from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.flow import Flow
 from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.runner.runner import run_flow
+from phone_agent.language import tr
 from phone_agent.planning.state import Attempt, Plan
 from phone_agent.planning.tools.files import named_folders
 from phone_agent.planning.wording import prompt, quote
@@ -25,7 +26,9 @@ def saved_flows(session: Session) -> dict[str, Flow]:
             try:
                 flows.setdefault(Path(path.stem).stem, load_flow(path))
             except BadInput as error:
-                session.emit(Notice(text=f"The planner cannot use this flow: {error}"))
+                session.emit(
+                    Notice(text=tr("The planner cannot use this flow: {error}", error=error))
+                )
     return flows
 
 

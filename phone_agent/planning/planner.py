@@ -12,6 +12,7 @@ from functools import partial
 from phone_agent.core.errors import Failed, LimitReached, Refused, Stop
 from phone_agent.core.outcome import Answer
 from phone_agent.engine.session import Session
+from phone_agent.language import in_lang, tr
 from phone_agent.planning.answer import account, final_answer, structured_answer
 from phone_agent.planning.executor import execute, saved_flows
 from phone_agent.planning.reflector import reflect, verify
@@ -51,7 +52,7 @@ def run_plan(
     except (Stop, KeyboardInterrupt) as stop:
         if planner.plan.simple:
             raise
-        why = str(stop) or "Interrupted before the task was finished."
+        why = str(stop) or tr("Interrupted before the task was finished.")
         stop.args = (account(planner.plan, why),)
         raise
 
@@ -89,7 +90,9 @@ class Planner:
                 if answer := think(partial(final_answer, session, plan, self.schema)):
                     return answer
             elif plan.stalls >= MOST_STALLS:
-                raise LimitReached(f"The plan was stopped: {MOST_STALLS} tries made no progress.")
+                raise LimitReached(
+                    tr("The plan was stopped: {n} tries made no progress.", n=MOST_STALLS)
+                )
             elif plan.waiting:
                 self._start(plan.waiting[0])
             else:
@@ -162,10 +165,15 @@ class Planner:
             if edited and list(edited) != subtasks:
                 answer = "; ".join(map(str, edited))
             self.session.emit(
-                Asked(form="confirm", question="Run this plan?", answer=answer, seconds=waited)
+                Asked(
+                    form="confirm",
+                    question=in_lang(tr("Run this plan?"), self.session.settings.lang),
+                    answer=answer,
+                    seconds=waited,
+                )
             )
         if edited is None:
-            raise Refused("The plan was not run, because nobody said yes to it.")
+            raise Refused(tr("The plan was not run, because nobody said yes to it."))
         return list(edited)
 
     def _start(self, subtask: Subtask) -> None:
@@ -183,4 +191,6 @@ class Planner:
             return
         self.session.emit(conclusion)
         if conclusion.verdict == "doubted":
-            raise Failed(f"The check does not find the task done: {conclusion.reason}")
+            raise Failed(
+                tr("The check does not find the task done: {reason}", reason=conclusion.reason)
+            )

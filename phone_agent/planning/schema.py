@@ -13,9 +13,11 @@ from referencing.exceptions import Unresolvable
 
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 
 Schema = type[BaseModel] | dict[str, Any]
 LONGEST_SCHEMA = 100_000
+_UNNAMED = tr("The schema")
 
 
 def load_schema(path: Path) -> dict[str, Any]:
@@ -23,36 +25,55 @@ def load_schema(path: Path) -> dict[str, Any]:
     try:
         schema = json.loads(read_text(path, LONGEST_SCHEMA))
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON: {error}") from error
+        raise BadInput(tr("{path} is not valid JSON: {error}", path=path, error=error)) from error
     return json_schema(schema, str(path))
 
 
-def json_schema(schema: object, name: str = "The schema") -> dict[str, Any]:
+def json_schema(schema: object, name: str = _UNNAMED) -> dict[str, Any]:
     """Either kind of schema as a JSON Schema that is sound and needs nothing outside itself."""
     if isinstance(schema, type) and issubclass(schema, BaseModel):
         try:
             return schema.model_json_schema()
         except PydanticUserError as error:
-            raise BadInput(f"{name} has a field that JSON cannot hold: {error.message}") from error
+            raise BadInput(
+                tr("{name} has a field that JSON cannot hold: {why}", name=name, why=error.message)
+            ) from error
     if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
-        raise BadInput(f'{name} is not a JSON Schema, such as {{"type": "object", ...}}.')
+        raise BadInput(
+            tr('{name} is not a JSON Schema, such as {{"type": "object", ...}}.', name=name)
+        )
     kind = validator_for(schema, Draft202012Validator)
     if schema and not schema.keys() & kind.VALIDATORS.keys():
-        raise BadInput(f'{name} looks like an example. A JSON Schema has "type" or "properties".')
+        raise BadInput(
+            tr('{name} looks like an example. A JSON Schema has "type" or "properties".', name=name)
+        )
     try:
         kind.check_schema(schema)
         validator = kind(schema, registry=Registry())  # an empty registry fetches nothing
         for reference in _references(schema):
             validator.evolve(schema={"$ref": reference}).is_valid(None)
     except SchemaError as error:
-        raise BadInput(f"{name} is not a JSON Schema: {error.json_path}: {error.message}") from None
+        raise BadInput(
+            tr(
+                "{name} is not a JSON Schema: {place}: {why}",
+                name=name,
+                place=error.json_path,
+                why=relayed(error.message),
+            )
+        ) from None
     except (Unresolvable, ValueError, TypeError, AttributeError):
         raise BadInput(
-            f"{name} refers to {reference}, which is not a schema within it. "
-            'Nothing is fetched: copy that part into "$defs".'
+            tr(
+                "{name} refers to {reference}, which is not a schema within it. "
+                'Nothing is fetched: copy that part into "$defs".',
+                name=name,
+                reference=reference,
+            )
         ) from None
     except RecursionError:
-        raise BadInput(f"{name} is nested too deeply, or refers to itself without end.") from None
+        raise BadInput(
+            tr("{name} is nested too deeply, or refers to itself without end.", name=name)
+        ) from None
     return schema
 
 

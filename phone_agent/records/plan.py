@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from phone_agent.core.prose import Prose
+from phone_agent.language import tr
 from phone_agent.records.base import Stamped
 
 Confidence = Literal["high", "medium", "low"]
@@ -26,8 +27,8 @@ class Subtask(BaseModel):
     number: int = 0
 
     def __str__(self) -> str:
-        where = f"flow {self.flow}" if self.flow else self.app
-        return f"{self.task} ({where})" if where else self.task
+        where = tr("flow {name}", name=self.flow) if self.flow else self.app
+        return self.task + " (" + where + ")" if where else self.task
 
 
 class Finding(BaseModel):

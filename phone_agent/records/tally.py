@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from phone_agent.actions import Finish, PhoneAction, Wait
 from phone_agent.core.outcome import Basis, Usage
+from phone_agent.language import tr
 from phone_agent.records import (
     Asked,
     Called,
@@ -20,7 +21,11 @@ from phone_agent.records import (
 from phone_agent.records.plan import Concluded
 
 ACTIONS_KEPT = 8
-_DOUBTS = {True: "", None: " (may have landed)", False: " (failed, but may have had an effect)"}
+_DOUBTS = {
+    True: "",
+    None: tr(" (may have landed)"),
+    False: tr(" (failed, but may have had an effect)"),
+}
 
 
 class Tally:
@@ -47,7 +52,7 @@ class Tally:
     @property
     def sent(self) -> list[str]:
         """Every action that left for the phone. One with no result may have landed."""
-        return [f"{step}. {action}{_DOUBTS[ok]}" for step, (action, ok) in self._sent.items()]
+        return [f"{step}. " + action + _DOUBTS[ok] for step, (action, ok) in self._sent.items()]
 
     def __call__(self, record: Record) -> None:
         if not isinstance(record, Started):  # the gap before a resume is not the run's time
@@ -62,7 +67,7 @@ class Tally:
                 self.steps = record.step
                 self.model_steps += decision.source == "model"
                 ends = isinstance(decision.action, Finish)
-                self._doing = "" if ends else f"{record.step}. {decision.action}"
+                self._doing = "" if ends else f"{record.step}. " + str(decision.action)
             case Result(ok=True) if self._doing:
                 self.done.append(self._doing)
             case Called(usage=usage):

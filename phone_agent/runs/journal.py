@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
+from phone_agent.language import tr
 from phone_agent.records import Asking, Ended, Intent, Looked, Record, Thinking
 from phone_agent.runs.lock import cannot_store, try_lock
 from phone_agent.runs.store import JOURNAL, LOCK, StoredRun, new_run_id, prune
@@ -30,7 +31,7 @@ class Journal:
                 for folder in (self.folder.parent, self.folder):
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not (lock := try_lock(self.folder / LOCK)):
-                    raise BadInput(f"Run {self.folder.name} is still going.")
+                    raise BadInput(tr("Run {run} is still going.", run=self.folder.name))
                 stack.callback(lock.release)
                 prune(settings.home, settings.max_runs_mb)
                 self._file = stack.enter_context(open_private(self.folder / JOURNAL, "ab"))

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from phone_agent.core.errors import PhoneUnavailable, Unavailable
+from phone_agent.language import relayed, tr
 
 
 def try_lock(path: Path) -> FileLock | None:
@@ -41,8 +42,11 @@ class PhoneLock:
             raise cannot_store(self._home, error) from error
         if not self._held:
             raise PhoneUnavailable(
-                f"Another run is using the phone {self._identity}. Wait for it to end or stop it; "
-                "`phone-agent runs` shows it."
+                tr(
+                    "Another run is using the phone {phone}. "
+                    "Wait for it to end or stop it; `phone-agent runs` shows it.",
+                    phone=self._identity,
+                )
             )
 
     def release(self) -> None:
@@ -53,6 +57,10 @@ class PhoneLock:
 
 def cannot_store(folder: Path, error: OSError) -> Unavailable:
     return Unavailable(
-        f"Cannot write in {folder}: {error.strerror}. "
-        "Make room there, or point PHONE_AGENT_HOME at another folder."
+        tr(
+            "Cannot write in {folder}: {why}. "
+            "Make room there, or point PHONE_AGENT_HOME at another folder.",
+            folder=folder,
+            why=relayed(error.strerror),
+        )
     )

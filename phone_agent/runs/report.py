@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
+from phone_agent.language import Phrase, in_lang, tr
 from phone_agent.records import (
     Called,
     Decided,
@@ -62,7 +63,7 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     pages, stopped = _pages(run), run.state != "done"
     failing = [index for index, page in enumerate(pages) if page.failed] or [len(pages)]
     is_test = run.started.mode in ("flow", "client")
-    html = template("report.html").render(
+    html = template("report.html", "en").render(
         run=run,
         records=run.records,
         pages=pages,
@@ -82,15 +83,23 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
     return out
 
 
-def template(name: str) -> Template:
+def template(name: str, lang: str) -> Template:
+    """A page's template, which can call `tr` and shows each phrase in this language."""
+
+    def shown(value: object) -> object:
+        return in_lang(value, lang) if isinstance(str(value), Phrase) else value
+
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=shown,
     )
-    return templates.get_template(name)
+    return templates.get_template(
+        name, globals={"tr": tr, "html_lang": "zh-CN" if lang == "cn" else "en"}
+    )
 
 
 def _animation(pages: list[ReportPage]) -> str:

@@ -17,6 +17,7 @@ from phone_agent.config.settings import Settings, overlay
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Outcome
 from phone_agent.core.protocols import Step
+from phone_agent.language import tr
 from phone_agent.records import FORMAT, Decided, Ended, Intent, Looked, Record, Result, Started
 from phone_agent.runs.lock import try_lock
 
@@ -61,7 +62,9 @@ class StoredRun:
             with suppress(ValidationError):
                 envelope = _Envelope.model_validate_json(line)
                 if envelope.format > FORMAT:
-                    raise BadInput(f"Run {self.id} was stored by a newer phone-agent. Upgrade.")
+                    raise BadInput(
+                        tr("Run {run} was stored by a newer phone-agent. Upgrade.", run=self.id)
+                    )
                 records.append(_RECORD.validate_json(line, context=envelope.cn))
         return records
 
@@ -118,8 +121,16 @@ def find_run(home: Path, name: str | None = None, *, unfinished: bool = False) -
     for run in list_runs(home, name or ""):
         if name or not unfinished or resumable(run):
             return run
-    which = f"run {name}" if name else "run to resume" if unfinished else "run"
-    raise BadInput(f"There is no {which} in {home / 'runs'}. `phone-agent runs` lists them.")
+    which = (
+        tr("run {name}", name=name) if name else tr("run to resume") if unfinished else tr("run")
+    )
+    raise BadInput(
+        tr(
+            "There is no {which} in {folder}. `phone-agent runs` lists them.",
+            which=which,
+            folder=home / "runs",
+        )
+    )
 
 
 def resumable(run: StoredRun) -> bool:

@@ -13,7 +13,7 @@ from phone_agent.config.files import read_toml
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Outcome
 from phone_agent.guards.secrets import Secrets
-from phone_agent.language import catalogue, edited, in_lang, joined, listed, tr
+from phone_agent.language import catalogue, edited, in_lang, joined, listed, relayed, tr
 from phone_agent.records import Notice
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.store import StoredRun
@@ -24,7 +24,8 @@ SOURCES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8"))
     for path in PACKAGE.rglob("*.py")
 }
-TABLES = [read_toml(path) for path in ROOT.glob("messages/*.toml")]
+TABLES = {path.stem: read_toml(path) for path in ROOT.glob("messages/*.toml")}
+RELAYED = TABLES.pop("relayed")
 
 
 def blanks(text):
@@ -69,8 +70,22 @@ def test_the_chinese_is_chinese_and_has_the_same_named_blanks():
 
 
 def test_no_template_has_two_translations():
-    entries = {entry for table in TABLES for entry in table.items()}
+    entries = {entry for table in TABLES.values() for entry in table.items()}
     assert entries - catalogue().items() == set()
+
+
+def test_no_relayed_template_is_hidden_by_an_earlier_one():
+    for template, chinese in RELAYED.items():
+        values = dict.fromkeys(blanks(template), "7")
+        english = template.format(**values)
+        assert both(relayed(english)) == (english, chinese.format(**values))
+
+
+def test_what_the_system_says_is_relayed_with_its_values(tmp_path):
+    with pytest.raises(OSError) as caught:
+        (path := tmp_path / "{why}").read_text()
+    assert both(relayed(caught.value)) == (str(caught.value), f"文件或目录不存在：{str(path)!r}")
+    assert both(relayed("Something new")) == ("Something new", "Something new")
 
 
 def test_a_value_stays_text():

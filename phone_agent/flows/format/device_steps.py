@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from phone_agent.flows.format.base_step import BaseStep
 from phone_agent.flows.format.fields import Allowed, Nothing, OrientationName, Switch, Text
+from phone_agent.language import tr
 
 
 class HideKeyboardStep(BaseStep):
@@ -51,7 +52,7 @@ class Permissions(BaseModel):
     @model_validator(mode="after")
     def _names_one(self) -> "Permissions":
         if not self.model_extra:
-            raise ValueError("name a permission, such as `camera: allow` or `all: deny`.")
+            raise ValueError(tr("name a permission, such as `camera: allow` or `all: deny`."))
         return self
 
 

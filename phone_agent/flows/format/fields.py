@@ -22,9 +22,11 @@ from pydantic import (
 from phone_agent.actions import FocusKey, Key, Orientation
 from phone_agent.config.files import device_data
 from phone_agent.flows.format.source import Location, as_key
+from phone_agent.language import listed, relayed, tr
 
 LONGEST_TIMEOUT = 900
 MOST_TIMES = 1000
+_KEY = tr("key")
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:
@@ -32,15 +34,17 @@ def suggest(word: str, valid: Iterable[str]) -> str:
     words = list(valid)
     near = get_close_matches(device_data("maestro")["ours"].get(word.lower(), word)[:100], words, 1)
     if near:
-        return f"Did you mean `{near[0]}`?"
-    return f"Choose from: {', '.join(words)}." if words else "There are none."
+        return tr("Did you mean `{near}`?", near=near[0])
+    return tr("Choose from: {words}.", words=listed(words)) if words else tr("There are none.")
 
 
 class UnknownKey(ValueError):
     """A key that the format does not have. The message names the nearest that it does."""
 
-    def __init__(self, key: str, valid: Iterable[str], what: str = "key") -> None:
-        super().__init__(f"unknown {what} `{key}`. {suggest(key, valid)}")
+    def __init__(self, key: str, valid: Iterable[str], what: str = _KEY) -> None:
+        super().__init__(
+            tr("unknown {what} `{key}`. {hint}", what=what, key=key, hint=suggest(key, valid))
+        )
         self.key = key
 
 
@@ -54,19 +58,21 @@ def _listed(value: object) -> object:
 
 def _not_blank(text: str) -> str:
     if not text.strip():
-        raise ValueError("the text is empty.")
+        raise ValueError(tr("the text is empty."))
     return text.strip()
 
 
 def _name(text: str) -> str:
     if not re.fullmatch(r"[\w-]+", text):
-        raise ValueError(f"`{text}` cannot be a name: use letters, digits, `_` and `-`.")
+        raise ValueError(
+            tr("`{text}` cannot be a name: use letters, digits, `_` and `-`.", text=text)
+        )
     return text
 
 
 def _literal(text: str) -> str:
     if "{{" in text:
-        raise ValueError("this must be written out in full, with no {{name}} in it.")
+        raise ValueError(tr("this must be written out in full, with no {{{{name}}}} in it."))
     return text
 
 
@@ -74,7 +80,9 @@ def _seconds(value: object) -> float:
     match = re.fullmatch(r"(\d*\.?\d+)\s*(ms|s|)", str(value).strip().lower())
     seconds = float(match[1]) / (1000 if match[2] == "ms" else 1) if match else -1
     if not 0 <= seconds <= LONGEST_TIMEOUT:
-        raise ValueError(f"`timeout` is in seconds, from 0 to {LONGEST_TIMEOUT}: `5` or `500ms`.")
+        raise ValueError(
+            tr("`timeout` is in seconds, from 0 to {most}: `5` or `500ms`.", most=LONGEST_TIMEOUT)
+        )
     return seconds
 
 
@@ -127,7 +135,7 @@ class Part(BaseModel):
             return data
         keyed = {as_key(key): value for key, value in data.items()}
         if len(keyed) < len(data):
-            raise ValueError("a key is given twice, in different letter case.")
+            raise ValueError(tr("a key is given twice, in different letter case."))
         valid = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data:
             if as_key(key) not in valid:
@@ -173,18 +181,18 @@ Grants = Annotated[
 ]
 
 _NEEDS = {
-    "string_type": "a text",
-    "model_type": "a text or a map",
-    "dict_type": "a map of names and values",
-    "list_type": "a list, with `- ` before each item",
-    "too_short": "at least one item",
-    "bool_parsing": "true or false",
-    "bool_type": "true or false",
-    "int_parsing": "a whole number",
-    "int_type": "a whole number",
-    "greater_than_equal": "a number from 0 up",
-    "float_parsing": "a number",
-    "none_required": "no value",
+    "string_type": tr("a text"),
+    "model_type": tr("a text or a map"),
+    "dict_type": tr("a map of names and values"),
+    "list_type": tr("a list, with `- ` before each item"),
+    "too_short": tr("at least one item"),
+    "bool_parsing": tr("true or false"),
+    "bool_type": tr("true or false"),
+    "int_parsing": tr("a whole number"),
+    "int_type": tr("a whole number"),
+    "greater_than_equal": tr("a number from 0 up"),
+    "float_parsing": tr("a number"),
+    "none_required": tr("no value"),
 }
 
 
@@ -197,14 +205,21 @@ def explain(error: ValidationError, index: int = 0) -> tuple[Location, str]:
     if isinstance(cause := context.get("error"), ValueError):
         return (*location, cause.key) if isinstance(cause, UnknownKey) else location, str(cause)
     if kind == "missing":
-        return location, f"`{key}` is missing."
+        return location, tr("`{key}` is missing.", key=key)
     if kind == "less_than_equal":
-        return location, f"`{key}` can be {context['le']:g} at most."
+        return location, tr("`{key}` can be {most:g} at most.", key=key, most=context["le"])
     if kind == "literal_error":
         given, valid = str(problem["input"] or ""), re.findall(r"'(\w+)'", context["expected"])
-        return location, f"`{key}` cannot be `{given[:40]}`. {suggest(given, valid)}"
+        return location, tr(
+            "`{key}` cannot be `{given}`. {hint}",
+            key=key,
+            given=given[:40],
+            hint=suggest(given, valid),
+        )
     if "permissions" in location[:-1] and kind.startswith("bool"):
-        return location, f"`{key}` needs `allow` or `deny`."
+        return location, tr("`{key}` needs `allow` or `deny`.", key=key)
     if location[-1:] == ("permissions",):
-        return location, "`permissions` needs a map, such as `{app: Maps, location: allow}`."
-    return location, f"`{key}` needs {_NEEDS.get(kind, problem['msg'])}."
+        return location, tr("`permissions` needs a map, such as `{{app: Maps, location: allow}}`.")
+    return location, tr(
+        "`{key}` needs {what}.", key=key, what=_NEEDS.get(kind, relayed(problem["msg"]))
+    )

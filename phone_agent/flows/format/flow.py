@@ -25,6 +25,7 @@ from phone_agent.flows.format.fields import (
 )
 from phone_agent.flows.format.steps import IncludeStep, Step, parse_step
 from phone_agent.flows.maestro import reader as maestro
+from phone_agent.language import relayed, tr
 
 FORMAT = 1
 SECTIONS = ("setup", "steps", "teardown")
@@ -82,7 +83,7 @@ class Flow(Part):
         try:
             more = Flow.model_validate({"grant": list(labels), "steps": self.steps}).grant
         except ValidationError as error:
-            raise BadInput(f"--grant: {explain(error)[1]}") from None
+            raise BadInput("--grant: " + explain(error)[1]) from None
         return self.model_copy(update={"grant": [*self.grant, *more]})
 
     @property
@@ -155,7 +156,9 @@ def save_flow(flow: Flow, path: Path) -> None:
         with path.open("x", encoding="utf-8", newline="\n") as file:
             yaml.dump(data, file)
     except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+        raise BadInput(
+            tr("Cannot write {path}: {why}.", path=path, why=relayed(error.strerror))
+        ) from error
 
 
 def recordings_folder(path: Path) -> Path:
@@ -169,7 +172,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
         if not equals or not name.strip():
-            raise BadInput(f"--set takes NAME=VALUE, not {assignment!r}.")
+            raise BadInput(tr("--set takes NAME=VALUE, not {assignment!r}.", assignment=assignment))
         values[name.strip()] = value
     return values
 
@@ -199,7 +202,7 @@ def filled(step: Step, values: Mapping[str, str], *, raw: bool = False) -> Step:
     try:
         return parse_step(put(step.written()))
     except ValidationError as error:
-        raise Failed(f"With its values put in, {explain(error)[1]}") from None
+        raise Failed(tr("With its values put in, {cause}", cause=explain(error)[1])) from None
 
 
 def texts(data: JsonValue) -> Iterator[str]:

@@ -14,6 +14,7 @@ from phone_agent.flows.format.names import NameCheck
 from phone_agent.flows.format.source import Location, Source, as_key
 from phone_agent.flows.format.steps import IncludeStep, Step
 from phone_agent.flows.maestro import reader as maestro
+from phone_agent.language import joined, tr
 
 MOST_STEPS = 2_000
 MOST_FAULTS = 100  # of one file that are told
@@ -25,7 +26,7 @@ class FlowFaults(BadInput):
 
     def __init__(self, faults: Iterable[str]) -> None:
         self.faults = list(dict.fromkeys(faults))
-        super().__init__("\n".join(self.faults))
+        super().__init__(joined("\n", self.faults))
 
 
 def faults_of(error: BadInput) -> list[str]:
@@ -65,7 +66,9 @@ def _include(flow: Flow, parents: tuple[Path, ...], loaded: dict[Path, Flow | Ba
                 flow._included[step.include.file] = inner
                 count += sum(1 for _ in inner.walk())
         if count > MOST_STEPS:
-            raise flow.error(step, f"the flow passes the limit of {MOST_STEPS:,} steps here.")
+            raise flow.error(
+                step, tr("the flow passes the limit of {most:,} steps here.", most=MOST_STEPS)
+            )
     if faults:
         raise FlowFaults(faults)
     return flow
@@ -76,12 +79,14 @@ def _included(
 ) -> Flow | BadInput:
     file = flow.beside(step.include.file)
     if not flow.has(step.include.file):
-        return flow.error(step, f"there is no file {file} to include.")
+        return flow.error(step, tr("there is no file {file} to include.", file=file))
     if (real := file.resolve()) in chain:
         cycle = " -> ".join(part.name for part in (*chain, real))
-        return flow.error(step, f"the includes form a cycle: {cycle}.")
+        return flow.error(step, tr("the includes form a cycle: {cycle}.", cycle=cycle))
     if len(chain) > DEEPEST_INCLUDE:
-        return flow.error(step, f"includes go more than {DEEPEST_INCLUDE} files deep.")
+        return flow.error(
+            step, tr("includes go more than {most} files deep.", most=DEEPEST_INCLUDE)
+        )
     if real not in loaded:
         try:
             loaded[real] = _include(_parse(Source(file)), chain, loaded)
@@ -94,11 +99,16 @@ def _parse(source: Source) -> Flow:
     data = source.data
     bare = isinstance(data, list)  # a file of steps alone
     if not bare and not isinstance(data, dict):
-        raise source.error((), "a flow needs `steps:` and a list of steps, such as `- tap: OK`.")
+        raise source.error(
+            (), tr("a flow needs `steps:` and a list of steps, such as `- tap: OK`.")
+        )
     for key in () if bare else data:
         if as_key(key) == "version" and data[key] != str(FORMAT):
-            cause = f"this release reads version {FORMAT} of the format. Upgrade phone-agent."
-            raise source.error((key,), cause)
+            newer = tr(
+                "this release reads version {version} of the format. Upgrade phone-agent.",
+                version=FORMAT,
+            )
+            raise source.error((key,), newer)
     faults: dict[Location, str] = {}
     constants = None
     if maestro.is_their_form(data):

@@ -12,6 +12,7 @@ from phone_agent.flows.format.fields import (
 from phone_agent.flows.format.flow import NAMED, PATTERNS, PLACEHOLDER, Flow, names_in, texts
 from phone_agent.flows.format.steps import BlockStep, IncludeStep, NamingStep, Step
 from phone_agent.flows.maestro import reader as maestro
+from phone_agent.language import edited, tr
 
 _MAESTRO_NAME = re.compile(r"\$\{([\w-]+)\}")
 
@@ -57,7 +58,7 @@ class NameCheck:
             elif isinstance(step, BlockStep):
                 known |= value.params.keys()
                 if not value.steps and not flow.is_maestro:
-                    causes.append(f"`{kind}` needs `steps`.")
+                    causes.append(tr("`{kind}` needs `steps`.", kind=kind))
             elif isinstance(step, IncludeStep):
                 inner, given = flow.included(step), known | read | step.include.params.keys()
                 causes += _misfits(flow, step, given)
@@ -71,31 +72,45 @@ class NameCheck:
         takes_app = kind in ("launch", "stop", "kill", "clear_state", "permissions")
         unnamed = takes_app and getattr(value, "app", value) is None
         if unnamed and not app:
-            yield f"`{kind}` names no app, and the flow has no `app:`."
+            yield tr("`{kind}` names no app, and the flow has no `app:`.", kind=kind)
         unknown = [
             name for name in names_in([written, app if unnamed else ""]) if name not in known
         ]
         if flow.is_maestro:
             if maestro.COPIED in unknown:
-                yield "no earlier `copyTextFrom` or `setClipboard` gives a text to paste."
+                yield tr("no earlier `copyTextFrom` or `setClipboard` gives a text to paste.")
             self.undeclared |= dict.fromkeys(unknown, True)
             return
         for name in unknown:
             hint = suggest(name, sorted(known)) if known else ""
-            yield f"{{{{{name}}}}} is not in `params`, and no earlier step reads it. {hint}".strip()
+            cause = tr(
+                "{{{{{name}}}}} is not in `params`, and no earlier step reads it. {hint}",
+                name=name,
+                hint=hint,
+            )
+            yield edited(cause, str.strip)
         for name in _MAESTRO_NAME.findall(" ".join(texts(written))):
             if name in known:
-                yield f"write {{{{{name}}}}} in place of ${{{name}}}."
+                yield tr("write {{{{{name}}}}} in place of ${{{name}}}.", name=name)
         for pattern in _patterns(written):
             if fault := patterns.fault(PLACEHOLDER.sub("x", SECRET.sub("x", pattern))):
-                yield f"`{pattern}` is not a regular expression: {fault}."
+                yield tr(
+                    "`{pattern}` is not a regular expression: {fault}.",
+                    pattern=pattern,
+                    fault=fault,
+                )
 
 
 def _misfits(flow: Flow, step: IncludeStep, given: set[str]) -> Iterator[str]:
     inner = flow.included(step)
     for name, default in inner.params.items():
         if default is None and name not in given:
-            yield f"{inner.path.name} needs the parameter `{name}`."
+            yield tr("{file} needs the parameter `{name}`.", file=inner.path.name, name=name)
     if not flow.is_maestro and not inner.is_maestro:
         for name in sorted(step.include.params.keys() - (taken := _names_of(inner))):
-            yield f"{inner.path.name} has no parameter `{name}`. {suggest(name, sorted(taken))}"
+            yield tr(
+                "{file} has no parameter `{name}`. {hint}",
+                file=inner.path.name,
+                name=name,
+                hint=suggest(name, sorted(taken)),
+            )

@@ -6,6 +6,7 @@ from functools import lru_cache
 import regex
 
 from phone_agent.core.errors import Failed
+from phone_agent.language import relayed, tr
 
 LONGEST_MATCH = 2  # seconds
 _QUOTED = re.compile(r"\\Q(.*?)(?:\\E|$)", re.DOTALL)
@@ -16,7 +17,7 @@ def fault(pattern: str) -> str:
     try:
         _compiled(pattern)
     except (regex.error, RecursionError) as error:
-        return str(error)
+        return relayed(error)
     return ""
 
 
@@ -34,7 +35,9 @@ def matches(pattern: str, text: str) -> bool:
         test = _compiled(pattern).fullmatch
         return pattern in forms or any(test(form, timeout=LONGEST_MATCH) for form in forms)
     except TimeoutError:
-        raise Failed(f"The pattern took over {LONGEST_MATCH} s on one text. Simplify it.") from None
+        raise Failed(
+            tr("The pattern took over {seconds} s on one text. Simplify it.", seconds=LONGEST_MATCH)
+        ) from None
 
 
 @lru_cache(256)

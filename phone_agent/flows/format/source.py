@@ -14,6 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 
 LARGEST_FLOW = 100_000
 """Characters, as written and again with the aliases written out."""
@@ -41,7 +42,9 @@ class Source:
         except (YAMLError, AssertionError, ValueError, OverflowError) as error:
             # A control character, `%YAML 1.9`, or an escape that is no character
             line = self._text.count("\n", 0, getattr(error, "position", yaml.reader.index)) + 1
-            raise self._error(line, f"not valid YAML: {str(error).splitlines()[0]}.") from None
+            raise self._error(
+                line, tr("not valid YAML: {why}.", why=relayed(str(error).splitlines()[0]))
+            ) from None
 
     def line(self, location: Location) -> int:
         """The line of the value at this location, or of the nearest one that holds it."""
@@ -58,7 +61,7 @@ class Source:
 
     def _error(self, line: int, cause: str) -> BadInput:
         quoted = "".join(self._text.split("\n")[line - 1 : line]).strip()[:120]
-        return BadInput(f"{self.path}:{line}: {cause}" + (f"\n    {quoted}" if quoted else ""))
+        return BadInput(f"{self.path}:{line}: " + cause + (f"\n    {quoted}" if quoted else ""))
 
     def _syntax_error(self, error: MarkedYAMLError) -> BadInput:
         unclosed = "quoted" in (error.context or "") or "flow" in (error.context or "")
@@ -67,12 +70,12 @@ class Source:
         written = "".join(self._text.split("\n")[line - 1 : line])
         hint = ""
         if "\t" in written:
-            hint = " Use spaces, not tabs."
+            hint = tr(" Use spaces, not tabs.")
         elif written.startswith("```"):
-            hint = " Remove the Markdown fence."
+            hint = tr(" Remove the Markdown fence.")
         elif "{{" in written or written.count(": ") > 1:
-            hint = " Put quotes round a text that starts with {{ or holds a colon."
-        return self._error(line, f"not valid YAML: {error.problem}.{hint}")
+            hint = tr(" Put quotes round a text that starts with {{{{ or holds a colon.")
+        return self._error(line, tr("not valid YAML: {why}.", why=relayed(error.problem)) + hint)
 
     def _document(self, stream: Iterator[events.Event]) -> Any:
         """As in Maestro, a `---` after the header may stand for `steps:`."""
@@ -86,7 +89,7 @@ class Source:
             elif isinstance(data, dict) and "steps" not in map(as_key, data):
                 data["steps"] = found
             else:
-                cause = "the steps have begun already. Remove the `---` above."
+                cause = tr("the steps have begun already. Remove the `---` above.")
                 raise self._error(event.start_mark.line + 1, cause)
         return data
 
@@ -94,18 +97,25 @@ class Source:
         line, before = event.start_mark.line + 1, self._size
         self._lines.setdefault(_folded(at), line)
         if len(at) > DEEPEST:
-            raise self._error(line, f"it is nested more than {DEEPEST} levels deep.")
+            raise self._error(line, tr("it is nested more than {most} levels deep.", most=DEEPEST))
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._error(line, f"no anchor &{event.anchor} ends above. Quote a text.")
+                raise self._error(
+                    line, tr("no anchor &{anchor} ends above. Quote a text.", anchor=event.anchor)
+                )
             value, size = self._anchors[event.anchor]
             self._size += size
             if self._size > LARGEST_FLOW:
-                cause = f"its aliases make it longer than the limit of {LARGEST_FLOW:,} characters."
+                cause = tr(
+                    "its aliases make it longer than the limit of {most:,} characters.",
+                    most=LARGEST_FLOW,
+                )
                 raise self._error(line, cause)
             return value
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise self._error(line, "a flow has no YAML tags. Quote a text that starts with `!`.")
+            raise self._error(
+                line, tr("a flow has no YAML tags. Quote a text that starts with `!`.")
+            )
         if isinstance(event, events.ScalarEvent):
             # JSON writes an emoji as two escapes. One alone is no character, and raises.
             text = event.value.encode("utf-16", "surrogatepass").decode("utf-16")
@@ -129,9 +139,13 @@ class Source:
                 return self._bare_placeholder(start, event, stream, at)
             key = self._value(event, stream, (*at, ""))
             if not isinstance(key, str):
-                raise self._error(line, "a key must be a word. Quote a text that starts with {{.")
+                raise self._error(
+                    line, tr("a key must be a word. Quote a text that starts with {{{{.")
+                )
             if key in mapping:
-                raise self._error(line, f"`{key}` is given twice. Start each step with `- `.")
+                raise self._error(
+                    line, tr("`{key}` is given twice. Start each step with `- `.", key=key)
+                )
             self._lines[_folded((*at, key))] = line
             mapping[key] = self._value(next(stream), stream, (*at, key))
         if isinstance(mapping.get("<<"), dict):
@@ -146,7 +160,7 @@ class Source:
         self._value(next(stream), stream, (*at, ""))
         end = next(stream)
         if not isinstance(end, events.MappingEndEvent):
-            raise self._error(start.start_mark.line + 1, "quote a text that starts with {{.")
+            raise self._error(start.start_mark.line + 1, tr("quote a text that starts with {{{{."))
         return self._text[start.start_mark.index : end.end_mark.index]
 
 

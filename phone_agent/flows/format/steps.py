@@ -22,6 +22,7 @@ from phone_agent.flows.format.fields import (
 )
 from phone_agent.flows.format.source import as_key
 from phone_agent.flows.format.targets import Condition, FarTarget, Sought, Spot, Target
+from phone_agent.language import tr
 
 
 class Inclusion(Part):
@@ -208,7 +209,7 @@ class Stroke(Part):
     def _has_one_way(self) -> "Stroke":
         by_points = self.start and self.end and not self.direction and not self.origin
         if not by_points and (not self.direction or self.start or self.end):
-            raise ValueError("a swipe needs either a `direction`, or a `start` and an `end`.")
+            raise ValueError(tr("a swipe needs either a `direction`, or a `start` and an `end`."))
         return self
 
 
@@ -251,7 +252,7 @@ class Rounds(Block):
     @model_validator(mode="after")
     def _ends(self) -> "Rounds":
         if self.times is None and not self.condition:
-            raise ValueError("`repeat` needs `times` or `while`.")
+            raise ValueError(tr("`repeat` needs `times` or `while`."))
         return self
 
 
@@ -317,27 +318,39 @@ def parse_step(data: object) -> Step:
         return data
     if isinstance(data, str):
         if found := re.match(r"(\w+)\s*[:：]", data):
-            raise ValueError(f"write `{found[1]}: ` with a plain colon and a space after it.")
+            raise ValueError(
+                tr("write `{key}: ` with a plain colon and a space after it.", key=found[1])
+            )
         data = {data: None}
     if not isinstance(data, dict) or not data:
-        raise ValueError("a step is a key and its value, such as `tap: OK`.")
+        raise ValueError(tr("a step is a key and its value, such as `tap: OK`."))
     keys = [key for key in data if as_key(key) in KINDS]
     if len(keys) > 1:
-        raise ValueError(f"`{keys[0]}` and `{keys[1]}` are two steps. Start each with `- `.")
+        raise ValueError(
+            tr(
+                "`{first}` and `{second}` are two steps. Start each with `- `.",
+                first=keys[0],
+                second=keys[1],
+            )
+        )
     if not keys:
         key = next((key for key in data if as_key(key) not in BaseStep.model_fields), None)
         if key is None:
-            raise ValueError("these options belong to no step. Remove the `- ` before them.")
+            raise ValueError(tr("these options belong to no step. Remove the `- ` before them."))
         if as_key(key).startswith(("wait", "sleep")):
-            raise ValueError(f"there is no `{key}` step: `see` and `not_see` wait for the screen.")
-        raise UnknownKey(key, KINDS, "step")
+            raise ValueError(
+                tr("there is no `{key}` step: `see` and `not_see` wait for the screen.", key=key)
+            )
+        raise UnknownKey(key, KINDS, tr("step"))
     step, value = KINDS[as_key(keys[0])], data[keys[0]]
     if isinstance(value, dict) and not issubclass(step, NamingStep):  # options may be in the map
         names = step.model_fields.keys() - {step.kind()}
         options = {key: item for key, item in value.items() if as_key(key) in names}
         rest = {key: item for key, item in value.items() if key not in options}
         if rest and step is LaunchStep:
-            raise ValueError("`launch` takes only an app. Put `stop` or `clear_state` before it.")
+            raise ValueError(
+                tr("`launch` takes only an app. Put `stop` or `clear_state` before it.")
+            )
         data = {**options, **data, keys[0]: rest or None}
     if step is EraseStep and data[keys[0]] is None:
         data = {key: item for key, item in data.items() if key != keys[0]}

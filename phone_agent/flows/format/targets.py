@@ -7,17 +7,43 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from phone_agent.flows.format.fields import AnyText, Direction, Part, Text
+from phone_agent.language import Phrase, joined, tr
 
 SIDES = ("below", "above", "left_of", "right_of", "in_row_of")
 KIN = ("child_of", "parent_of")
-STATES = ("checked", "enabled", "focused", "selected")
+_STATE_WORDS = {
+    "checked": (tr("checked"), tr("not checked")),
+    "enabled": (tr("enabled"), tr("not enabled")),
+    "focused": (tr("focused"), tr("not focused")),
+    "selected": (tr("selected"), tr("not selected")),
+}
+STATES = tuple(_STATE_WORDS)
 SPOT = re.compile(r"(\d*\.?\d+) *(%?) *, *(\d*\.?\d+) *\2")
+
+
+def state_in_words(key: str, holds: bool) -> str:
+    when_on, when_off = _STATE_WORDS[key]
+    return when_on if holds else when_off
+
+
+def _placed(key: str, other: "Target") -> str:
+    return {
+        "below": tr("below {other}", other=other),
+        "above": tr("above {other}", other=other),
+        "left_of": tr("left of {other}", other=other),
+        "right_of": tr("right of {other}", other=other),
+        "in_row_of": tr("in row of {other}", other=other),
+        "child_of": tr("child of {other}", other=other),
+        "parent_of": tr("parent of {other}", other=other),
+    }[key]
 
 
 def _spot(text: str) -> str:
     found = SPOT.fullmatch(text)
     if "{{" not in text and (not found or (found[2] and max(map(float, found.group(1, 3))) > 100)):
-        raise ValueError('a point is `"50%, 90%"`, with at most 100%, or `"540, 1200"` in pixels.')
+        raise ValueError(
+            tr('a point is `"50%, 90%"`, with at most 100%, or `"540, 1200"` in pixels.')
+        )
     return text
 
 
@@ -66,11 +92,11 @@ class Target(Part):
     @model_validator(mode="after")
     def _names_something(self) -> "Target":
         if not self.is_sought and not self.point:
-            raise ValueError("give a `text` or an `id` to look for.")
+            raise ValueError(tr("give a `text` or an `id` to look for."))
         if self.text and self.pattern:
-            raise ValueError("give a `text` or a `pattern`, not both.")
+            raise ValueError(tr("give a `text` or a `pattern`, not both."))
         if not all(other.is_sought for other in self.others()):
-            raise ValueError("a `point` alone cannot be a neighbour.")
+            raise ValueError(tr("a `point` alone cannot be a neighbour."))
         return self
 
     def others(self) -> Iterator["Target"]:
@@ -95,22 +121,22 @@ class Target(Part):
 
     def __str__(self) -> str:
         words, ids = self.text or self.pattern, self.id or self.id_pattern
-        placed = ((key.replace("_", " "), getattr(self, key)) for key in (*SIDES, *KIN))
+        placed = ((key, getattr(self, key)) for key in (*SIDES, *KIN))
         parts = [
             f'"{words}"' if words else "",
             f"id {ids}" if ids else "",
-            *(key if state else f"not {key}" for key, state in self.states.items()),
-            *(f"{key} {other}" for key, other in placed if other),
-            *(f"containing {other}" for other in self.containing),
-            "" if self.index is None else f"index {self.index}",
-            f"at {self.point}" if self.point else "",
+            *(state_in_words(key, state) for key, state in self.states.items()),
+            *(_placed(key, other) for key, other in placed if other),
+            *(tr("containing {other}", other=other) for other in self.containing),
+            "" if self.index is None else tr("index {index}", index=self.index),
+            tr("at {point}", point=self.point) if self.point else "",
         ]
-        return ", ".join(filter(None, parts))
+        return joined(Phrase(", ", "，"), filter(None, parts))
 
 
 def _sought(target: Target) -> Target:
     if not target.is_sought:
-        raise ValueError("a `point` is always there. Give a `text` or an `id` to look for.")
+        raise ValueError(tr("a `point` is always there. Give a `text` or an `id` to look for."))
     return target
 
 
@@ -143,5 +169,5 @@ class Condition(Part):
     @model_validator(mode="after")
     def _asks_something(self) -> "Condition":
         if not self.see and not self.not_see and self.value is None:
-            raise ValueError("`when` needs `see` or `not_see`.")
+            raise ValueError(tr("`when` needs `see` or `not_see`."))
         return self

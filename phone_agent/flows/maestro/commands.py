@@ -16,6 +16,7 @@ from phone_agent.flows.maestro.values import (
     text,
     texts_by_name,
 )
+from phone_agent.language import tr
 
 Data = dict[str, Any]
 MOST_RETRIES = 3
@@ -119,7 +120,7 @@ class Commands:
             index = self._whole(given, "index")
             target |= {"index": -index - 1, "from_end": True} if index < 0 else {"index": index}
         if not target:
-            raise NotRunnable("give a `text`, an `id` or another selector to look for.")
+            raise NotRunnable(tr("give a `text`, an `id` or another selector to look for."))
         return target
 
     def condition(self, value: object) -> Data | None:
@@ -129,7 +130,7 @@ class Commands:
         if platform in ("ios", "web"):
             return {"value": "false"}
         if platform != "android":
-            raise NotRunnable("`platform` is Android, iOS or Web.")
+            raise NotRunnable(tr("`platform` is Android, iOS or Web."))
         condition: Data = {"value": text(given["true"], "true")} if "true" in given else {}
         seen = {"visible": "see", "notVisible": "not_see"}
         condition |= {to: self.selector(given[key]) for key, to in seen.items() if key in given}
@@ -149,7 +150,9 @@ class Commands:
             return {"erase": 1}
         if key.lower() not in _KEYS:
             keys = ", ".join([*_KEYS, "backspace"])
-            raise NotRunnable(f"`pressKey: {key}` is not supported. The keys are: {keys}.")
+            raise NotRunnable(
+                tr("`pressKey: {key}` is not supported. The keys are: {keys}.", key=key, keys=keys)
+            )
         return {"press": key}
 
     def swipe(self, value: object) -> Data:
@@ -181,7 +184,7 @@ class Commands:
             {to: self.selector(given[key]), **wait} for key, to in seen.items() if key in given
         ]
         if not steps:
-            raise NotRunnable("`extendedWaitUntil` needs `visible` or `notVisible`.")
+            raise NotRunnable(tr("`extendedWaitUntil` needs `visible` or `notVisible`."))
         return _together(steps)
 
     def wait_for_animation(self, value: object) -> Data:
@@ -190,7 +193,7 @@ class Commands:
     def launch_app(self, value: object) -> Data:
         given = keyed(value, "appId", "clearState", "stopApp", "permissions", "clearKeychain")
         if flag(given, "clearKeychain"):
-            raise NotRunnable(refusal("clearKeychain", (), "option"))
+            raise NotRunnable(refusal("clearKeychain", (), tr("option")))
         app = _app(given)
         steps: list[Data] = [{"clear_state": app}] if flag(given, "clearState") else []
         steps += self._permissions(app, given.get("permissions", {"all": "allow"}))
@@ -204,7 +207,7 @@ class Commands:
     def open_link(self, value: object) -> Data:
         given = keyed(value, "link", "browser", "autoVerify")
         if asked := [key for key in ("browser", "autoVerify") if flag(given, key)]:
-            raise NotRunnable(*(refusal(key, (), "option") for key in asked))
+            raise NotRunnable(*(refusal(key, (), tr("option")) for key in asked))
         return {"open_link": text(given.get("link"), "link")}
 
     def set_orientation(self, value: object) -> Data:
@@ -254,7 +257,7 @@ class Commands:
 
     def _body(self, given: Data) -> Data:
         if ("file" in given) == ("commands" in given):
-            raise NotRunnable("give either `commands` or a `file`.")
+            raise NotRunnable(tr("give either `commands` or a `file`."))
         if "commands" in given:
             body: Data = {"steps": self.inner(given["commands"])}
         else:
@@ -268,7 +271,13 @@ class Commands:
         for name in sorted(asked, key=lambda name: name != "all"):
             state = fixed(asked[name], name, self.constants).lower()
             if state not in ("allow", "deny", "unset"):
-                raise NotRunnable(f"`{name}: {state}` is not supported: use allow, deny or unset.")
+                raise NotRunnable(
+                    tr(
+                        "`{name}: {state}` is not supported: use allow, deny or unset.",
+                        name=name,
+                        state=state,
+                    )
+                )
             step = {"app": app, name: state == "allow"}
             steps.append({"permissions": step, "optional": name != "all"})
         return steps
@@ -280,7 +289,7 @@ class Commands:
     def _switch(self, value: object) -> str:
         state = fixed(keyed(value, "value").get("value"), "value", self.constants).lower()
         if state not in ("enabled", "disabled"):
-            raise NotRunnable("this needs `enabled` or `disabled`.")
+            raise NotRunnable(tr("this needs `enabled` or `disabled`."))
         return "on" if state == "enabled" else "off"
 
     def _whole(self, given: Data, key: str, default: int = 0) -> int:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from phone_agent.config.text import in_words
 from phone_agent.flows.maestro.commands import Commands, Data
 from phone_agent.flows.maestro.values import COPIED, NotRunnable, flag, number, refusal, text
+from phone_agent.language import tr
 
 __all__ = ["COPIED", "Constant", "default_of", "is_their_form", "origin", "title", "translate"]
 
@@ -88,7 +89,7 @@ class _FileReader:
         """As in Maestro, the header may hold keys of the team's own, which mean nothing here."""
         flow = {key: data[key] for key in ("tags", "grant") if data.get(key)}
         for key in data.keys() & {"url", "androidWebViewHierarchy"}:
-            self.faults[key,] = refusal(key, (), "key")
+            self.faults[key,] = refusal(key, (), tr("key"))
         self._env(data.get("env") or {})
         with self._noting(("timeout",)):
             flow["timeout"] = f"{number(data.get('timeout', TIMEOUT), 'timeout', self._fixed):f}ms"
@@ -102,7 +103,7 @@ class _FileReader:
 
     def _env(self, env: object) -> None:
         if not isinstance(env, dict):
-            self.faults["env",] = "`env` needs a map of names and values."
+            self.faults["env",] = tr("`env` needs a map of names and values.")
             return
         for name, value in env.items():
             with self._noting(("env", name)):
@@ -115,7 +116,7 @@ class _FileReader:
 
     def _commands(self, commands: object, at: Place) -> list[Translated]:
         if not isinstance(commands, list):
-            raise NotRunnable("commands are a list, with `- ` before each.")
+            raise NotRunnable(tr("commands are a list, with `- ` before each."))
         steps = []
         for index, command in enumerate(commands):
             step = Translated(settle=None)  # stands in for one with a fault
@@ -128,16 +129,22 @@ class _FileReader:
     def _command(self, command: object, at: Place) -> Translated:
         command = {command: None} if isinstance(command, str) else command
         if not isinstance(command, dict) or not command:
-            raise NotRunnable("a command is a name and its value, such as `tapOn: OK`.")
+            raise NotRunnable(tr("a command is a name and its value, such as `tapOn: OK`."))
         (name, value), *others = command.items()
         if name in PLAIN_LANGUAGE:
             return Translated(_with_our_names(command))
         inside = (*at, name, "commands")
         table = Commands(self._fixed, lambda inner: self._commands(inner, inside)).table()
         if name not in table:
-            raise NotRunnable(refusal(name, [*table, *PLAIN_LANGUAGE], "command"))
+            raise NotRunnable(refusal(name, [*table, *PLAIN_LANGUAGE], tr("command")))
         if others:
-            raise NotRunnable(f"`{others[0][0]}` stands beside `{name}`. Indent it, or add `- `.")
+            raise NotRunnable(
+                tr(
+                    "`{other}` stands beside `{name}`. Indent it, or add `- `.",
+                    other=others[0][0],
+                    name=name,
+                )
+            )
         options = {}
         if isinstance(value, dict):
             options = {key: item for key, item in value.items() if key in ("label", "optional")}

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from phone_agent.config.files import device_data
+from phone_agent.language import relayed, tr
 
 COPIED = "copied_text"
 """Our name for `maestro.copiedText`."""
@@ -25,9 +26,11 @@ class NotRunnable(ValueError):
 def refusal(key: str, valid: Iterable[str], what: str) -> str:
     """Why a key cannot be used: it is one that we do not do, or one that nobody knows."""
     if reason := device_data("maestro")["refused"].get(key):
-        return f"`{key}` is not supported: {reason}"
+        return tr("`{key}` is not supported: {reason}", key=key, reason=relayed(reason))
     near = get_close_matches(key[:100], list(valid), 1)
-    return f"unknown {what} `{key}`." + (f" Did you mean `{near[0]}`?" if near else "")
+    return tr("unknown {what} `{key}`.", what=what, key=key) + (
+        tr(" Did you mean `{near}`?", near=near[0]) if near else ""
+    )
 
 
 def keyed(value: object, short: str, *others: str) -> dict[str, Any]:
@@ -35,16 +38,18 @@ def keyed(value: object, short: str, *others: str) -> dict[str, Any]:
     given = value if isinstance(value, dict) else {} if value is None else {short: value}
     valid = [*filter(None, [short]), *others]
     if "" in given:
-        raise NotRunnable("this takes a map of options, not a single value.")
+        raise NotRunnable(tr("this takes a map of options, not a single value."))
     if unknown := [key for key in given if key not in valid]:
-        raise NotRunnable(*(refusal(key, valid, "option") for key in unknown))
+        raise NotRunnable(*(refusal(key, valid, tr("option")) for key in unknown))
     return {key: item for key, item in given.items() if item is not None}
 
 
 def text(value: object, key: str = "") -> str:
     """The text with `{{NAME}}` for each `${NAME}`. Any other script is refused."""
     if not isinstance(value, str):
-        raise NotRunnable(f"`{key}` needs a text." if key else "a text is needed here.")
+        raise NotRunnable(
+            tr("`{key}` needs a text.", key=key) if key else tr("a text is needed here.")
+        )
 
     def ours(found: re.Match[str]) -> str:
         script = found[2].strip()
@@ -56,7 +61,10 @@ def text(value: object, key: str = "") -> str:
             return f"{{{{{script}}}}}"
         if script not in _KNOWN:
             raise NotRunnable(
-                f"JavaScript is not supported, and `{found[0][:60]}` is more than a name."
+                tr(
+                    "JavaScript is not supported, and `{script}` is more than a name.",
+                    script=found[0][:60],
+                )
             )
         return _KNOWN[script]
 
@@ -68,7 +76,7 @@ def fixed(value: object, key: str, constants: Mapping[str, str]) -> str:
     written = re.sub(r"\{\{(\w+)\}\}", lambda it: constants.get(it[1], it[0]), text(value, key))
     if "{{" in written:
         raise NotRunnable(
-            f"a variable in `{key}` is not supported, unless this file's `env` has it."
+            tr("a variable in `{key}` is not supported, unless this file's `env` has it.", key=key)
         )
     return written.strip()
 
@@ -76,18 +84,18 @@ def fixed(value: object, key: str, constants: Mapping[str, str]) -> str:
 def number(value: object, key: str, constants: Mapping[str, str]) -> float:
     written = fixed(value, key, constants).replace("_", "")
     if not re.fullmatch(r"-?\d{1,9}(\.\d+)?", written):
-        raise NotRunnable(f"`{key}` needs a number.")
+        raise NotRunnable(tr("`{key}` needs a number.", key=key))
     return float(written)
 
 
 def flag(given: Mapping[str, Any], key: str, default: bool = False) -> bool:
     word = str(given.get(key, default)).lower()
     if word not in ("true", "false", "yes", "no", "on", "off"):
-        raise NotRunnable(f"`{key}` needs true or false.")
+        raise NotRunnable(tr("`{key}` needs true or false.", key=key))
     return word in ("true", "yes", "on")
 
 
 def texts_by_name(value: object, key: str) -> dict[str, str]:
     if not isinstance(value, dict):
-        raise NotRunnable(f"`{key}` needs a map of names and values.")
+        raise NotRunnable(tr("`{key}` needs a map of names and values.", key=key))
     return {name: text(item, name) for name, item in value.items()}

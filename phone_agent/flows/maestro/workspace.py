@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from phone_agent.flows.maestro.values import NotRunnable, flag, keyed
+from phone_agent.language import tr
 
 CONFIG_NAMES = ("config.yaml", "config.yml")
 _FOR_THEIR_CLOUD = ("baselineBranch", "notifications", "disableRetries", "platform")
@@ -75,12 +76,12 @@ def _fits(glob: str, relative: Path) -> bool:
     try:
         return bool(re.fullmatch("".join(pieces), relative.as_posix()))
     except re.error:
-        raise NotRunnable(f"`{glob}` is not a glob.") from None
+        raise NotRunnable(tr("`{glob}` is not a glob.", glob=glob)) from None
 
 
 def _words(given: Mapping[str, Any], key: str) -> list[str]:
     value = given.get(key, [])
     words: Sequence[object] = value if isinstance(value, list) else [value]
     if not all(isinstance(word, str) for word in words):
-        raise NotRunnable(f"`{key}` needs a list of texts.")
+        raise NotRunnable(tr("`{key}` needs a list of texts.", key=key))
     return list(map(str, words))

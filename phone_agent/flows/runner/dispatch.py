@@ -11,6 +11,7 @@ from phone_agent.flows.format.flow import fill
 from phone_agent.flows.runner.made_up import made_up
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.runner.step_executor import StepExecutor
+from phone_agent.language import tr
 
 
 def perform(executor: StepExecutor, step: steps.Step, scope: Scope) -> dict[str, str]:
@@ -50,7 +51,9 @@ def perform(executor: StepExecutor, step: steps.Step, scope: Scope) -> dict[str,
             executor.launch(step.launch or fill(scope.app, scope.values))
         case device_steps.SeeDarkModeStep():
             if system.is_on(executor.session.phone.link, "dark_mode") is not step.see_dark_mode:
-                raise Failed(f"The dark theme is {'off' if step.see_dark_mode else 'on'}.")
+                raise Failed(
+                    tr("The dark theme is off." if step.see_dark_mode else "The dark theme is on.")
+                )
         case device_steps.DarkModeStep():
             _switch(executor, "dark_mode", step.dark_mode)
         case device_steps.AirplaneModeStep():

@@ -7,14 +7,16 @@ from phone_agent.adb import logcat
 from phone_agent.core.errors import Unavailable
 from phone_agent.core.screen import HOME, Element, Screen
 from phone_agent.engine.session import Session
-from phone_agent.flows.format.targets import STATES
+from phone_agent.flows.format.targets import STATES, state_in_words
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import in_lang, joined, tr
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Looked, Notice
 from phone_agent.runs.evidence import Evidence
 from phone_agent.runs.store import StoredRun
 
 LOG_LINES = 1000  # the last that are kept
+_TRAITS = {"clickable": tr("clickable"), "editable": tr("editable"), "password": tr("password")}
 
 
 def keep_evidence(session: Session, app: str, seconds: float, seen: Observation | None) -> None:
@@ -30,13 +32,14 @@ def keep_evidence(session: Session, app: str, seconds: float, seen: Observation 
         log = logcat.read(session.phone.link, packages, seconds)
         if log.mishaps:
             session.emit(
-                Notice(text="An app crashed or did not respond. The report has its trace.")
+                Notice(text=tr("An app crashed or did not respond. The report has its trace."))
             )
         last = "\n".join(scrub(log.lines).split("\n")[-LOG_LINES:])
-        outline = "\n".join("  " * max(0, node.depth - 1) + described(node) for node in nodes)
+        lines = ("  " * max(0, node.depth - 1) + described(node) for node in nodes)
+        outline = in_lang(joined("\n", lines), session.settings.lang)
         Evidence(mishaps=scrub(log.mishaps), logcat=last, tree=outline).save(session.journal.folder)
     except (Unavailable, OSError) as error:
-        session.emit(Notice(text=f"The app's log could not be kept: {error}"))
+        session.emit(Notice(text=tr("The app's log could not be kept: {error}", error=error)))
 
 
 def without_secrets(tree: Sequence[Element], screen: Screen, secrets: Secrets) -> list[Element]:
@@ -57,8 +60,8 @@ def states_of(node: Element) -> list[str]:
     """The node's states that are worth a word."""
     usual = {"enabled": True, "checked": None}
     odd = (key for key in STATES if getattr(node, key) is not usual.get(key, False))
-    said = [key if getattr(node, key) else f"not {key}" for key in odd]
-    return [*(key for key in ("clickable", "editable", "password") if getattr(node, key)), *said]
+    said = [state_in_words(key, getattr(node, key)) for key in odd]
+    return [*(word for key, word in _TRAITS.items() if getattr(node, key)), *said]
 
 
 def described(node: Element) -> str:
@@ -70,4 +73,4 @@ def described(node: Element) -> str:
         *states_of(node),
         place,
     ]
-    return " · ".join(filter(None, parts))
+    return joined(" · ", filter(None, parts))

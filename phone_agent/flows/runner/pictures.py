@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from phone_agent.core.errors import BadInput, Failed
+from phone_agent.language import relayed, tr
 
 ALIKE = 0.1  # two colours are, within this share of the distance from black to white
 
@@ -20,12 +21,16 @@ def write(image: Image.Image, folder: Path, file: str) -> Path:
     """The name may have come from a screen, so it may not lead out of the folder."""
     path = named(file)
     if ".." in path.parts or PureWindowsPath(path).anchor or "\0" in file:
-        raise BadInput(f"A screenshot's name must stay within its folder, and {file} does not.")
+        raise BadInput(
+            tr("A screenshot's name must stay within its folder, and {file} does not.", file=file)
+        )
     try:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         image.save(folder / path)
     except OSError as error:
-        raise BadInput(f"Cannot write {folder / path}: {error.strerror}.") from error
+        raise BadInput(
+            tr("Cannot write {path}: {why}.", path=folder / path, why=relayed(error.strerror))
+        ) from error
     return folder / path
 
 
@@ -38,8 +43,15 @@ def read(folders: list[Path], file: str) -> Image.Image:
         except FileNotFoundError:
             continue
         except (OSError, ValueError, UnidentifiedImageError, Image.DecompressionBombError) as error:
-            raise Failed(f"Cannot read the picture {path}: {error}") from None
-    raise Failed(f"There is no picture {folders[0] / named(file)}. Take a screenshot to make it.")
+            raise Failed(
+                tr("Cannot read the picture {path}: {error}", path=path, error=error)
+            ) from None
+    raise Failed(
+        tr(
+            "There is no picture {path}. Take a screenshot to make it.",
+            path=folders[0] / named(file),
+        )
+    )
 
 
 def compare(stored: Image.Image, shown: Image.Image) -> tuple[float, Image.Image]:

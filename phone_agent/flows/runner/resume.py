@@ -6,6 +6,7 @@ from phone_agent.core.errors import BadInput
 from phone_agent.flows.format import device_steps, steps
 from phone_agent.flows.format.targets import Condition, Target
 from phone_agent.flows.runner.step_executor import StepExecutor
+from phone_agent.language import tr
 from phone_agent.records import FlowStep, Intent, Record, Result
 
 _NEVER_TWICE = (
@@ -44,8 +45,11 @@ class EarlierSteps:
         if not record:
             if done := beyond if holds_others and label in self._since else self._traces:
                 raise BadInput(
-                    f"This run cannot go on, as it has done `{min(done)}`: "
-                    "the flow has changed, or its teardown has run. Run it anew."
+                    tr(
+                        "This run cannot go on, as it has done `{step}`: the flow has changed, or "
+                        "its teardown has run. Run it anew.",
+                        step=min(done),
+                    )
                 )
             return None
         self._traces = beyond
@@ -78,6 +82,9 @@ def was_done(step: steps.Step, cut_off: Sequence[Record], executor: StepExecutor
         and target.is_sought
         and executor.holds(Condition(not_see=target))
     ):
-        request = f"`{step}` was cut off and may not have happened. If it has not, please do it."
+        request = tr(
+            "`{step}` was cut off and may not have happened. If it has not, please do it.",
+            step=step,
+        )
         executor.session.ask.take_over(request)
     return True

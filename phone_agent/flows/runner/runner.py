@@ -30,6 +30,7 @@ from phone_agent.flows.runner.resume import EarlierSteps, was_done
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.runner.step_executor import StepExecutor
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import edited, tr
 from phone_agent.records import FlowStep, Notice, Record
 from phone_agent.runs.store import history_of
 
@@ -37,7 +38,7 @@ TIMEOUT = 10.0
 OPTIONAL_TIMEOUT = 3.0
 SCROLL_TIMEOUT = 60.0
 MAESTRO_OPTIONAL_TIMEOUT = 7.0  # also the wait for a condition, counted from the last action
-FLAKY = "It passed only on a retry."
+FLAKY = tr("It passed only on a retry.")
 
 _Step = TypeVar("_Step", bound=Step)
 
@@ -46,15 +47,31 @@ def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
     """Check what a flow needs beyond its own text, and allow its secrets. It needs no phone."""
     for name, value in params.items():
         if name not in flow.params and not flow.is_maestro:
-            raise BadInput(f"{flow.path} has no parameter `{name}`. {suggest(name, flow.params)}")
+            raise BadInput(
+                tr(
+                    "{file} has no parameter `{name}`. {hint}",
+                    file=flow.path,
+                    name=name,
+                    hint=suggest(name, flow.params),
+                )
+            )
         if value.encode(errors="replace").decode() != value:
-            raise BadInput(f"The value of `{name}` is not UTF-8 text.")
+            raise BadInput(tr("The value of `{name}` is not UTF-8 text.", name=name))
         if SECRET.search(value):
-            raise BadInput(f"`{name}` cannot be set to a secret. Name it in the flow's `params`.")
+            raise BadInput(
+                tr("`{name}` cannot be set to a secret. Name it in the flow's `params`.", name=name)
+            )
     for name, default in flow.params.items():
         if default is None and name not in params:
             flag = "-e" if flow.is_maestro else "--set"
-            raise BadInput(f"{flow.path} needs a value for `{name}`: add {flag} {name}=VALUE.")
+            raise BadInput(
+                tr(
+                    "{path} needs a value for `{name}`: add {flag} {name}=VALUE.",
+                    path=flow.path,
+                    name=name,
+                    flag=flag,
+                )
+            )
     for part, step in flow.walk():
         values = part.with_constants({**part.defaults, **flow.defaults, **params})
         try:
@@ -67,9 +84,12 @@ def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
             raise part.error(step, str(error)) from None
         if isinstance(step, InstallStep | AddMediaStep):
             file = fill(getattr(step, step.kind()), values)
-            verb = "install" if isinstance(step, InstallStep) else "add"
+            verb = tr("install" if isinstance(step, InstallStep) else "add")
             if not PLACEHOLDER.search(file) and not part.has(file):
-                raise part.error(step, f"there is no file {part.beside(file)} to {verb}.")
+                raise part.error(
+                    step,
+                    tr("there is no file {file} to {verb}.", file=part.beside(file), verb=verb),
+                )
 
 
 def flow_spec(settings: Settings, flow: Flow, params: Mapping[str, str], heal: bool) -> RunSpec:
@@ -101,11 +121,12 @@ def run_flow(
     runner = Runner(session, heal=heal, earlier=earlier, resumable=resumable)
     scope = Scope.of(flow, params)
     for name in sorted(name for name in params if scope.values[name] != params[name]):
-        session.emit(Notice(text=f"As in Maestro, the flow's own `env` has replaced -e {name}."))
+        replaced = tr("As in Maestro, the flow's own `env` has replaced -e {name}.", name=name)
+        session.emit(Notice(text=replaced))
     with session.listening(session.dialogue.refuse_corrections):
         runner.run(scope)
     runner.keep_mends()
-    message = runner.message or f"{flow.title_with(params)}: passed"
+    message = runner.message or tr("{title}: passed", title=flow.title_with(params))
     return Answer(message=message, data=dict(scope.read) or None)
 
 
@@ -144,7 +165,9 @@ class Runner:
                 self.keep_evidence(scope)
             if isinstance(stop, Failed) or not self.resumable:
                 for failure in self._tear_down(scope, prefix):
-                    self.session.emit(Notice(text=f"The teardown failed too: {failure}"))
+                    self.session.emit(
+                        Notice(text=tr("The teardown failed too: {failure}", failure=failure))
+                    )
             raise
         if failures := self._tear_down(scope, prefix):
             if not prefix:
@@ -175,10 +198,11 @@ class Runner:
                 self.session.emit(failed.model_copy(update={"state": "skipped"}))
                 return {}
             self.session.emit(failed)
-            if step.inner_steps and str(failure).startswith(scope.flow.where(step) or "\0"):
-                _, _, cause = str(failure).partition("\n")  # the step within is on the same line
-                raise Failed(f"{scope.flow.where(step)}{title}\n{cause}") from None
-            raise Failed(f"{scope.flow.where(step)}{title}\n{failure}") from None
+            cause = str(failure)
+            if step.inner_steps and cause.startswith(scope.flow.where(step) or "\0"):
+                # The step within is on the same line.
+                cause = edited(cause, lambda text: text.partition("\n")[2])
+            raise Failed(f"{scope.flow.where(step)}{title}\n" + cause) from None
         scope.values.update(read)
         scope.read.update(read)
         return read
@@ -204,7 +228,7 @@ class Runner:
         executor = StepExecutor(self.session, label, scope.grants, patience, scope.flow.is_maestro)
         self._executor, cut_off = executor, self._earlier.cut_off(label)
         if step.when and not cut_off and not self._holds(executor, step.when, scope):
-            emit(FlowStep(label=label, state="skipped", detail="Its `when` is not met."))
+            emit(FlowStep(label=label, state="skipped", detail=tr("Its `when` is not met.")))
             return {}
         emit(FlowStep(label=label, state="started"))
         read: dict[str, str] = {}
@@ -246,7 +270,9 @@ class Runner:
                 if condition and asks and not self._holds(executor, condition, scope):
                     break
                 if turn > MOST_TIMES:
-                    raise Failed(f"Its `while` still holds after {MOST_TIMES:,} rounds.")
+                    raise Failed(
+                        tr("Its `while` still holds after {most:,} rounds.", most=MOST_TIMES)
+                    )
                 run(f"{number}{turn}.")
         elif isinstance(step, steps.RetryStep):
             for turn in range(1, step.retry.retries + 2):
@@ -279,14 +305,14 @@ class Runner:
             history=history_of(cut_off, self.session.settings.lang),
         )
         if not finish.success:
-            raise Failed(f"The model gave up: {finish.message}")
+            raise Failed(tr("The model gave up: {message}", message=finish.message))
         self.message = finish.message
 
 
 def _with_values(written: _Step, scope: Scope) -> _Step:
     head = written.head()
     if unread := set(names_in(head.written())) - scope.values.keys():
-        raise Failed(f"{{{{{min(unread)}}}}} has no value: no step has read it.")
+        raise Failed(tr("{{{{{name}}}}} has no value: no step has read it.", name=min(unread)))
     return cast(_Step, filled(head, scope.values, raw=scope.flow.is_maestro))
 
 
@@ -307,4 +333,10 @@ def _refuse_secrets(step: Step, values: Mapping[str, str]) -> None:
     if isinstance(step, DeviceStep | steps.ScreenshotStep | steps.LooksLikeStep):
         for text in texts(step.model_dump()[step.kind()]):
             if secret := SECRET.search(fill(text, values)):
-                raise BadInput(f"`{step.kind()}` cannot hold {secret[0]}. A secret is only typed.")
+                raise BadInput(
+                    tr(
+                        "`{kind}` cannot hold {secret}. A secret is only typed.",
+                        kind=step.kind(),
+                        secret=secret[0],
+                    )
+                )

@@ -22,6 +22,7 @@ from phone_agent.flows.format.targets import Condition, FarTarget, Target
 from phone_agent.flows.reading import read_values
 from phone_agent.flows.runner import pictures
 from phone_agent.flows.runner.targets import TargetSearch, point_in
+from phone_agent.language import tr
 from phone_agent.perception.frames import same
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Notice
@@ -79,7 +80,13 @@ class StepExecutor:
                 return True
         for target in filter(None, (see, not_see)):
             if not (search := self._search(seen, target)).shows() and (why := search.blind()):
-                raise Failed(f"It is not known whether {target} is on the screen. {why}")
+                raise Failed(
+                    tr(
+                        "It is not known whether {target} is on the screen. {why}",
+                        target=target,
+                        why=why,
+                    )
+                )
         return False
 
     def see(self, target: Target) -> None:
@@ -89,9 +96,13 @@ class StepExecutor:
         for seen in self._looks():
             if (search := self._search(seen, target)).lacks():
                 return
-        still = f"{target} was still on the screen after {self.timeout:g} s."
-        unsure = f"It is not sure that {target} is absent."
-        raise Failed(still if search.shows() else f"{unsure} {search.why_not()}")
+        still = tr(
+            "{target} was still on the screen after {seconds:g} s.",
+            target=target,
+            seconds=self.timeout,
+        )
+        unsure = tr("It is not sure that {target} is absent.", target=target)
+        raise Failed(still if search.shows() else unsure + " " + search.why_not())
 
     def touch(self, target: Target, make: Callable[..., actions.Touch], times: int = 1) -> None:
         """A guard turns a touch down if the screen has moved on, so the target is sought anew."""
@@ -131,7 +142,12 @@ class StepExecutor:
         found = self._wait_for(target, TargetSearch.node)[1]
         text = self.session.secrets.scrub(found.text or found.description)
         if not text or found.password or SECRET.search(text):
-            raise Failed(f"{target} has no text that can be copied: it is empty, or a secret.")
+            raise Failed(
+                tr(
+                    "{target} has no text that can be copied: it is empty, or a secret.",
+                    target=target,
+                )
+            )
         return text
 
     def screenshot(self, picture: Picture, folder: Path) -> None:
@@ -147,11 +163,24 @@ class StepExecutor:
                     return
         if shown.size != stored.size:
             sizes = ["{} x {}".format(*image.size) for image in (stored, shown)]
-            raise Failed(f"{picture.file} has {sizes[0]} pixels, and the screen has {sizes[1]}.")
+            raise Failed(
+                tr(
+                    "{file} has {stored} pixels, and the screen has {shown}.",
+                    file=picture.file,
+                    stored=sizes[0],
+                    shown=sizes[1],
+                )
+            )
         path = pictures.write(marked, self.session.journal.folder, "difference")
         raise Failed(
-            f"{int(share * 100) / 100:g}% of the pixels are as in {picture.file}, "
-            f"and {picture.match:g}% must be. The others are red in {path}."
+            tr(
+                "{share:g}% of the pixels are as in {file}, and {needed:g}% must be. "
+                "The others are red in {path}.",
+                share=int(share * 100) / 100,
+                file=picture.file,
+                needed=picture.match,
+                path=path,
+            )
         )
 
     def settle(self) -> None:
@@ -183,7 +212,9 @@ class StepExecutor:
                 stayed_away = seen.screen.app == HOME or seen.screen.package == left
                 if not stayed_away or seen.screen.package in (wanted, ""):
                     return
-        raise Failed(f"{app} did not open in {TRIES} tries, or it closed at once.")
+        raise Failed(
+            tr("{app} did not open in {tries} tries, or it closed at once.", app=app, tries=TRIES)
+        )
 
     def scroll_until(self, target: FarTarget) -> None:
         deadline, still = time.monotonic() + self.timeout, 0
@@ -192,12 +223,21 @@ class StepExecutor:
                 return self._centre(search, target) if target.centre else None
             still = still + 1 if self.loop.history and seen.screen.changed is False else 0
             if still == 2:  # one more swipe gives a list time to load its next page
-                raise Failed(f"The list ended before {target}. {search.why_not()}")
+                raise Failed(
+                    tr("The list ended before {target}. {why}", target=target, why=search.why_not())
+                )
             if time.monotonic() > deadline:
                 break
             if problem := self._send(seen, SWIPES[_OPPOSITE[target.direction]]):
                 raise Failed(problem)
-        raise Failed(f"{target} was not reached within {self.timeout:g} s. {search.why_not()}")
+        raise Failed(
+            tr(
+                "{target} was not reached within {seconds:g} s. {why}",
+                target=target,
+                seconds=self.timeout,
+                why=search.why_not(),
+            )
+        )
 
     def _centre(self, search: TargetSearch, target: FarTarget) -> None:
         """The end of a list may keep it from the middle."""
@@ -214,21 +254,23 @@ class StepExecutor:
             verdict = self.session.models.ask_for("check", prompt, ClaimCheck, seen.screen.image)
             if verdict.holds:
                 return
-        raise Failed(f"The model says that this is not so: {verdict.reason}")
+        raise Failed(tr("The model says that this is not so: {reason}", reason=verdict.reason))
 
     def read(self, wanted: Mapping[str, str]) -> dict[str, str]:
         for seen in self._looks_at_changes():
             found = read_values(self.session, wanted, seen.screen)
             if not (absent := [what for name, what in wanted.items() if name not in found]):
                 return found
-        raise Failed(f"The model did not find this on the screen: {'; '.join(absent)}")
+        raise Failed(
+            tr("The model did not find this on the screen: {absent}", absent="; ".join(absent))
+        )
 
     def _send(self, seen: Observation, action: actions.PhoneAction) -> str:
         """Gives why the action was not done, if so. One that may have been is never resent."""
         try:
             step = self.loop.perform(seen, Decision(action=action, source="flow"))
         except Refused as refusal:
-            raise Refused(f"{refusal}{self._how_to_grant(seen, action)}") from None
+            raise Refused(str(refusal) + self._how_to_grant(seen, action)) from None
         if step.ok is None and not self.loop.observe().screen.changed:
             raise Failed(step.feedback)
         if step.ok and step.feedback:  # such as that half of a double tap was held back
@@ -240,8 +282,8 @@ class StepExecutor:
         if not point or not settings.flow_grants or settings.confirm == "all":
             return ""
         label = seen.view.control_at(point).text
-        hint = "To allow it for any sum, with no change to the file, add --grant"
-        return f"\n{hint} {shlex.quote(label)}" if label else ""
+        hint = tr("To allow it for any sum, with no change to the file, add --grant")
+        return "\n" + hint + " " + shlex.quote(label) if label else ""
 
     @property
     def _size(self) -> tuple[int, int]:
@@ -264,9 +306,14 @@ class StepExecutor:
             search, searched = self._search(seen, target), seen.view
             if found := find(search):
                 return seen, found
-        where = f" in {seen.screen.app}" if seen.screen.app else ""
-        missing = f"{target} was not found{where} within {self.timeout:g} s."
-        raise Failed(f"{missing} {search.why_not()}")
+        where = tr(" in {app}", app=seen.screen.app) if seen.screen.app else ""
+        missing = tr(
+            "{target} was not found{where} within {seconds:g} s.",
+            target=target,
+            where=where,
+            seconds=self.timeout,
+        )
+        raise Failed(missing + " " + search.why_not())
 
     def _looks(self, seconds: float | None = None) -> Iterator[Observation]:
         """The last look starts after the deadline, so a slow computer does not shorten a wait."""

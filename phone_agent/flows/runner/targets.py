@@ -16,6 +16,7 @@ from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.flows.format import patterns
 from phone_agent.flows.format.targets import SIDES, SPOT, Target
 from phone_agent.flows.runner import placing, text_match
+from phone_agent.language import listed, tr
 from phone_agent.perception import ocr, wording
 from phone_agent.perception.geometry import STATUS_BAR
 from phone_agent.perception.view import ScreenView
@@ -52,7 +53,7 @@ class TargetSearch:
         """Why this screen cannot tell whether it has the text, if it cannot."""
         if ocr.can_read(self._words) or self._tree_is_complete():
             return next(filter(None, (self._for(one).blind() for one in self.target.others())), "")
-        return (
+        return tr(
             "This text cannot be read from a picture, and the screen gives no UI tree with all of "
             "its texts. Use a `check` step."
         )
@@ -63,13 +64,13 @@ class TargetSearch:
         if self.matches():
             return ""
         if target.is_a_node and not any(_label(node) or node.id for node in self._nodes()):
-            return "This screen gives no UI tree, so it has no ids or states. Use a text."
+            return tr("This screen gives no UI tree, so it has no ids or states. Use a text.")
         if why := next(filter(None, (self._for(one).doubt() for one in target.others())), ""):
             return why
         if target.checked is not None and not self.as_maestro:
             named = self._for(target.model_copy(update={"checked": None})).matches()
             if named and not any(placing.switch_of(self.view, self._node(it)) for it in named):
-                return "It has no switch or tick box that the UI tree knows of."
+                return tr("It has no switch or tick box that the UI tree knows of.")
         if not text:
             return ""
         lines = [] if target.is_a_node else self._placed(self._unconfirmed_lines())
@@ -79,11 +80,17 @@ class TargetSearch:
             plain = read if patterns.is_plain(text) else []
             found = list(filter(text_match.may_say(text, whole=True), plain))
         elif found := list(filter(text_match.as_pattern(text), read + told)):
-            return f"As a `pattern`, which a text is not, it would match {_quoted(found[:1])}."
+            return tr(
+                "As a `pattern`, which a text is not, it would match {found}.",
+                found=_quoted(found[:1]),
+            )
         else:
             found = list(filter(text_match.may_say(text, whole=whole), read + told))
         if found := found or list(filter(text_match.misspells(text), read)):
-            return f"The screen has {_quoted(found[:1])}, which may or may not mean the same."
+            return tr(
+                "The screen has {found}, which may or may not mean the same.",
+                found=_quoted(found[:1]),
+            )
         return self.blind()
 
     def point(self, size: tuple[int, int] | None = None) -> Point | None:
@@ -133,30 +140,32 @@ class TargetSearch:
             return ""
         found, target = self.matches(), self.target
         if found and target.index is not None:
-            return f"The matches have the indexes 0 to {len(found) - 1}."
+            return tr("The matches have the indexes 0 to {last}.", last=len(found) - 1)
         if found:
             labels = _quoted([_label(element) for element in found])
-            return f"It is a part of {labels}. Give the whole text, or an `index`."
+            return tr(
+                "It is a part of {labels}. Give the whole text, or an `index`.", labels=labels
+            )
         if doubt := self.doubt():
             return doubt
         for other in target.others():
             if not (search := self._for(other)).shows():
-                return f"There is no {other}. {search.why_not()}"
+                return tr("There is no {other}. {why}", other=other, why=search.why_not())
         keys = ("text", "pattern", "id", "id_pattern")
         named = {key: value for key in keys if (value := getattr(target, key))}
         if named and (target.states or any(target.others())) and self._for(Target(**named)).shows():
-            return f"There is {Target(**named)}, but not in that place or state."
+            return tr("There is {target}, but not in that place or state.", target=Target(**named))
         nodes = self._nodes()
         if (target.id or target.id_pattern) and not any(map(self._has_id, nodes)):
-            what, sought = "ids", target.id or target.id_pattern or ""
+            what, sought = tr("ids"), target.id or target.id_pattern or ""
             there = [node.id.rpartition("/")[2] for node in nodes]
         else:
-            what, sought = "texts", self._words
+            what, sought = tr("texts"), self._words
             there = [_label(element) for element in (*self.view.lines(), *nodes)]
         there = list(dict.fromkeys(filter(None, there)))
         near = get_close_matches(sought, there, 1)
-        hint = f"The nearest is {_quoted(near)}. " if near else ""
-        return f"{hint}The screen's {what}: {_quoted(there) or 'none'}."
+        hint = tr("The nearest is {near}. ", near=_quoted(near)) if near else ""
+        return hint + tr("The screen's {what}: {all}.", what=what, all=_quoted(there) or tr("none"))
 
     @property
     def _words(self) -> str:
@@ -326,7 +335,14 @@ def point_in(box: Box, spot: str, size: tuple[int, int]) -> Point:
     )
     point = box.left + float(x) * across, box.top + float(y) * down
     if max(point) > GRID + 1:
-        raise Failed(f"The point {spot} is off the screen, which has {size[0]} x {size[1]} pixels.")
+        raise Failed(
+            tr(
+                "The point {spot} is off the screen, which has {width} x {height} pixels.",
+                spot=spot,
+                width=size[0],
+                height=size[1],
+            )
+        )
     return min(point[0], GRID), min(point[1], GRID)
 
 
@@ -343,5 +359,5 @@ def _label(element: Element) -> str:
 
 
 def _quoted(texts: Sequence[str]) -> str:
-    more = [f"and {len(texts) - TEXTS_SHOWN} more"] if len(texts) > TEXTS_SHOWN else []
-    return ", ".join([*(f'"{" ".join(text.split())}"' for text in texts[:TEXTS_SHOWN]), *more])
+    more = [tr("and {n} more", n=len(texts) - TEXTS_SHOWN)] if len(texts) > TEXTS_SHOWN else []
+    return listed([*(f'"{" ".join(text.split())}"' for text in texts[:TEXTS_SHOWN]), *more])

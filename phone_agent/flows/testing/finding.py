@@ -13,6 +13,7 @@ from phone_agent.flows.format.source import Source
 from phone_agent.flows.maestro.reader import is_their_form
 from phone_agent.flows.maestro.values import NotRunnable
 from phone_agent.flows.maestro.workspace import CONFIG_NAMES, Workspace, has_their_header
+from phone_agent.language import listed, tr
 
 
 class Checked(TypedDict):
@@ -63,7 +64,7 @@ def workspace_at(path: Path) -> Workspace | None:
 def tests_in(path: Path, workspace: Workspace | None) -> list[Path]:
     """The file itself, or a folder's `*.flow.yaml` files and the flows that its workspace takes."""
     if not os.path.exists(path):  # noqa: PTH110  Path's raises on a long name
-        raise BadInput(f"There is no file or folder {path}.")
+        raise BadInput(tr("There is no file or folder {path}.", path=path))
     if not path.is_dir():
         return [path]
 
@@ -76,10 +77,15 @@ def tests_in(path: Path, workspace: Workspace | None) -> list[Path]:
         return found
     if workspace:
         raise BadInput(
-            f"No flow in {path} fits {', '.join(workspace.globs)}. "
-            "List folders under `flows` in its config.yaml."
+            tr(
+                "No flow in {path} fits {globs}. List folders under `flows` in its config.yaml.",
+                path=path,
+                globs=listed(workspace.globs),
+            )
         )
-    raise BadInput(f"{path} holds no *.flow.yaml file, and no flow in Maestro's form.")
+    raise BadInput(
+        tr("{path} holds no *.flow.yaml file, and no flow in Maestro's form.", path=path)
+    )
 
 
 def maestro_tags(file: Path) -> list[str] | None:

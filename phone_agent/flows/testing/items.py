@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from phone_agent.config.lang import chosen_lang
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Status, Stop
@@ -13,8 +14,11 @@ from phone_agent.core.outcome import Outcome
 from phone_agent.flows.format.flow import Flow, parse_assignments
 from phone_agent.flows.format.loading import load_flow
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import edited, in_lang, tr
 from phone_agent.records import FlowStep
 
+REPORT = tr("\nReport: ")
+"""What leads to the report's path at the end of a failure's message."""
 # As marks, these tags would change how a flow is run or judged.
 _ACTIVE_MARKS = {
     *("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings"),
@@ -33,7 +37,7 @@ class FlowFile(pytest.File):
             ).granting(self.config.option.phone_grant)
             params = own_params(flow, parse_assignments(self.config.option.phone_set))
         except BadInput as error:
-            raise self.CollectError(printable(str(error))) from None
+            raise self.CollectError(in_lang(printable(str(error)), chosen_lang())) from None
         name = " ".join(printable(flow.title_with(params)).split())
         yield FlowTest.from_parent(self, name=name, flow=flow, params=params)
 
@@ -80,7 +84,8 @@ class FlowTest(pytest.Item):
 
 def printable(text: str) -> str:
     """Fit for a terminal and for JUnit, though it has a secret or a file name that is not UTF-8."""
-    return safe(Secrets(Settings.model_construct()).scrub(text)).encode(errors="replace").decode()
+    clean = safe(Secrets(Settings.model_construct()).scrub(text))
+    return edited(clean, lambda told: told.encode(errors="replace").decode())
 
 
 def own_params(flow: Flow, values: Mapping[str, str]) -> dict[str, str]:
@@ -122,10 +127,10 @@ def conclude(item: pytest.Item, outcome: Outcome, *, retried: bool = False) -> s
         if stumbled or (outcome.ok and retried):
             item.user_properties.append(("flaky", "true"))
         if not outcome.ok:
-            message += f"\n{printable(outcome.account())}"
+            message += "\n" + printable(outcome.account())
         if stumbled or not outcome.ok:
             message += _report(item, outcome)
-    return message
+    return in_lang(message, chosen_lang())
 
 
 def _report(item: pytest.Item, outcome: Outcome) -> str:
@@ -137,8 +142,8 @@ def _report(item: pytest.Item, outcome: Outcome) -> str:
     folder = settings_of(item.config).home / "runs" / outcome.run
     report = write_report(folder, report_path(item.config, folder))
     item.user_properties.append(("report", str(report)))
-    crash = "\nAn app crashed or did not respond." if Evidence.of(folder).mishaps else ""
-    return f"{crash}\nReport: {report}"
+    crash = tr("\nAn app crashed or did not respond.") if Evidence.of(folder).mishaps else ""
+    return crash + REPORT + str(report)
 
 
 def _had_a_retry(run: Path) -> bool:

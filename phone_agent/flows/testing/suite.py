@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from phone_agent.adb.phone import Phone
+from phone_agent.config.lang import chosen_lang
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Status
 from phone_agent.flows.format.fields import suggest
@@ -17,9 +18,11 @@ from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.maestro.workspace import Workspace
 from phone_agent.flows.runner.runner import prepare
 from phone_agent.flows.testing.finding import maestro_tags, tests_in, workspace_at
+from phone_agent.flows.testing.in_chinese import ChineseReporter
 from phone_agent.flows.testing.index import SuiteIndex
 from phone_agent.flows.testing.items import own_params, phone_flags
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import in_lang, joined, listed, relayed, tr
 
 # What is wrong with the set-up comes first, since it makes the other results worth little.
 _WORST_FIRST = (
@@ -66,20 +69,36 @@ def choose(
         except BadInput as fault:
             faults.append(secrets.scrub(str(fault)))
     if faults:
-        raise BadInput("\n".join(dict.fromkeys(faults)))
+        raise BadInput(joined("\n", dict.fromkeys(faults)))
     known = sorted({name for flow in flows for name in flow.params})
     if not any(flow.is_maestro for flow in flows):  # whose -e need not be used
         for name in params.keys() - known:
-            raise BadInput(f"No flow has the parameter `{name}`. {suggest(name, known)}")
+            raise BadInput(
+                tr(
+                    "No flow has the parameter `{name}`. {hint}",
+                    name=name,
+                    hint=suggest(name, known),
+                )
+            )
     if not wanted:
         theirs = (tag for file, _ in found.values() for tag in maestro_tags(file) or ())
         known = sorted({*(tag for flow in flows for tag in flow.tags), *theirs})
-        raise BadInput(f"No flow has the tags asked for. Their tags: {', '.join(known) or 'none'}.")
+        raise BadInput(
+            tr(
+                "No flow has the tags asked for. Their tags: {tags}.",
+                tags=listed(known) or tr("none"),
+            )
+        )
     space = next(filter(None, spaces.values()), Workspace())
     titles = {flow.title_with(params): file for file, flow in wanted.items() if flow}
     first = [titles[name] for name in dict.fromkeys(space.order) if name in titles]
     if lost := [name for name in space.order[: len(first)] if name not in titles]:
-        raise BadInput(f"`flowsOrder` has `{lost[0]}` before other flows, but it is not to be run.")
+        raise BadInput(
+            tr(
+                "`flowsOrder` has `{name}` before other flows, but it is not to be run.",
+                name=lost[0],
+            )
+        )
     files = [*first, *(file for file in wanted if file not in first)]
     return Suite(files, first, space.stops_at_failure, Path(space.output) if space.output else None)
 
@@ -95,7 +114,9 @@ def run_suite(
     """Gives the exit code. `options` are pytest's; settings come from the environment."""
     files, reports = suite.files, reports or suite.output
     if suite.sequence and len(set(phones)) > 1:
-        raise BadInput("The workspace's `flowsOrder` cannot be kept on several phones. Name one.")
+        raise BadInput(
+            tr("The workspace's `flowsOrder` cannot be kept on several phones. Name one.")
+        )
     for phone in phones or [""]:
         Phone.find(load_settings(**phone_flags(phone)))
     tests = [str(file.absolute()) for file in files if file.suffix == ".py"]
@@ -109,7 +130,9 @@ def run_suite(
     arguments += ["-W", "ignore:Module already imported:pytest.PytestAssertRewriteWarning"]
     if junit:
         if junit.suffix.lower() in (".yaml", ".yml", ".py"):
-            raise BadInput(f"--junit would write over {junit}. Name a file such as junit.xml.")
+            raise BadInput(
+                tr("--junit would write over {path}. Name a file such as junit.xml.", path=junit)
+            )
         arguments.append(f"--junit-xml={_writable(junit)}")
     if reports:
         _writable(reports / ".probe").unlink()
@@ -120,8 +143,14 @@ def run_suite(
         arguments += ["-p", "phone_agent.flows.plugin", "-p", "xdist.plugin", "--assert=plain"]
         arguments += ["--noconftest", "-c", os.devnull, "--rootdir=.", "--ignore-glob=*"]
     results = _Results({file.absolute() for file in suite.sequence if suite.stops_at_failure})
-    index = SuiteIndex((reports or load_settings().home).absolute() / "index.html")
-    code = pytest.main([*arguments, *tests], plugins=[results, index])
+    settings = load_settings()
+    index = SuiteIndex((reports or settings.home).absolute() / "index.html", settings.lang)
+    if settings.lang == "cn":
+        reporter = ChineseReporter(index, settings.quiet)
+        with reporter.instead_of_pytest():
+            code = pytest.main([*arguments, *tests], plugins=[results, index, reporter])
+    else:
+        code = pytest.main([*arguments, *tests], plugins=[results, index])
     if code == pytest.ExitCode.INTERRUPTED and not results.unreadable:
         return Status.INTERRUPTED.exit_code
     if code == pytest.ExitCode.TESTS_FAILED:
@@ -145,7 +174,7 @@ class _Results:
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if self.failed and item.path in self.sequence:
-            pytest.skip("An earlier flow of `flowsOrder` failed.")
+            pytest.skip(in_lang(tr("An earlier flow of `flowsOrder` failed."), chosen_lang()))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
@@ -160,7 +189,9 @@ def _writable(file: Path) -> Path:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.open("ab").close()
     except OSError as error:
-        raise BadInput(f"Cannot write {error.filename}: {error.strerror}.") from error
+        raise BadInput(
+            tr("Cannot write {path}: {why}.", path=error.filename, why=relayed(error.strerror))
+        ) from error
     return file
 
 

@@ -36,9 +36,13 @@ def read_cap(text: str) -> Amount:
     found = amounts.find(f"${text}" if bare else text)
     alone = bare or amounts.masked(text).strip() == amounts.MARK
     if not (found and alone) or found[0].value < 0:
-        raise ValueError(f"`max` needs one sum, such as `$20`, `20元` or `20`, not `{text[:40]}`.")
+        raise ValueError(
+            tr("`max` needs one sum, such as `$20`, `20元` or `20`, not `{text}`.", text=text[:40])
+        )
     if _DOT_MAY_GROUP.search(text):
-        raise ValueError(f"`{text}` can be read in two ways. Write it with no thousands separator.")
+        raise ValueError(
+            tr("`{text}` can be read in two ways. Write it with no thousands separator.", text=text)
+        )
     return found[0]._replace(currency="") if bare else found[0]
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from phone_agent.actions import Action
 from phone_agent.core.errors import BadInput
+from phone_agent.language import listed, tr
 from phone_agent.model.dialects import autoglm, gelab, mai_ui, qwen, tools, ui_tars
 from phone_agent.model.dialects.base import Dialect, Turn
 from phone_agent.model.dialects.reading import Reading, Unreadable
@@ -25,7 +26,13 @@ def choose_dialect(model: str, name: str | None = None, otherwise: str = "autogl
         matches = (dialect for dialect in reversed(DIALECTS.values()) if dialect.serves(model))
         return next(matches, DIALECTS[otherwise.lower()])
     if name not in DIALECTS:
-        raise BadInput(f"Unknown dialect {name!r}. Choose from: {', '.join(sorted(DIALECTS))}.")
+        raise BadInput(
+            tr(
+                "Unknown dialect {name!r}. Choose from: {dialects}.",
+                name=name,
+                dialects=listed(sorted(DIALECTS)),
+            )
+        )
     return DIALECTS[name]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from phone_agent.actions import GRID, Action, Point, Swipe
+from phone_agent.language import joined, tr
 from phone_agent.model.messages import Size, clip, whole_characters
 
 Problem = Literal[
@@ -22,6 +23,16 @@ _NUMBER = r"-?\d{1,9}(?:\.\d{1,20})?"
 _SECONDS = {"ms": 0.001, "milli": 0.001, "毫秒": 0.001, "min": 60, "分": 60}
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 _Choice = TypeVar("_Choice")
+_PROBLEMS: dict[Problem, str] = {
+    "no_action": tr("no action"),
+    "cut_off": tr("cut off"),
+    "several": tr("several"),
+    "unknown_action": tr("unknown action"),
+    "bad_argument": tr("bad argument"),
+    "bad_syntax": tr("bad syntax"),
+    "off_screen": tr("off screen"),
+    "bad_shape": tr("bad shape"),
+}
 
 
 class Unreadable(ValueError):
@@ -29,7 +40,7 @@ class Unreadable(ValueError):
 
     def __init__(self, problem: Problem, detail: str = "") -> None:
         self.problem, self.detail = problem, clip(detail, 400)
-        super().__init__(": ".join(filter(None, [problem.replace("_", " "), self.detail])))
+        super().__init__(joined(": ", filter(None, [_PROBLEMS[problem], self.detail])))
 
 
 @dataclass(frozen=True)

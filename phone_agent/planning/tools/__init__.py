@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import BadInput, Stop
+from phone_agent.language import tr
 from phone_agent.records.plan import ToolUsed
 
 LONGEST_OUTPUT = 2_000
@@ -51,9 +52,16 @@ class Tool:
             self.call = validate_call(function)
             self.parameters = TypeAdapter(cast(Any, function)).json_schema()
         except (PydanticUserError, NameError) as error:
-            raise BadInput(f"A tool is a function whose arguments fit in JSON: {error}") from error
+            raise BadInput(
+                tr("A tool is a function whose arguments fit in JSON: {error}", error=error)
+            ) from error
         if not self.name or self.parameters.get("type") != "object":
-            raise BadInput(f"The tool {function!r} needs a name, and arguments that have names.")
+            raise BadInput(
+                tr(
+                    "The tool {function!r} needs a name, and arguments that have names.",
+                    function=function,
+                )
+            )
 
 
 ToolLike = Tool | Callable[..., object]

@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt
 
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
+from phone_agent.language import tr
 from phone_agent.planning.tools import Sourced, ToolError
 
 
@@ -14,7 +15,13 @@ def named_folders(names: Iterable[str], setting: str) -> list[Path]:
     folders = [Path(name).expanduser().resolve() for name in names]
     for folder in folders:
         if not folder.is_dir():
-            raise BadInput(f"{folder}, named in the setting {setting}, is not a folder.")
+            raise BadInput(
+                tr(
+                    "{folder}, named in the setting {setting}, is not a folder.",
+                    folder=folder,
+                    setting=setting,
+                )
+            )
     return folders
 
 
