@@ -1,5 +1,6 @@
 """The data that ships with the package, and the files that users hand to it."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,20 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
             tr("{path} is longer than the limit of {limit:,} characters.", path=path, limit=limit)
         )
     return text
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file whole or not at all, with one that only its owner can read."""
+    path = path.resolve()  # a link to it stays a link
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.new")
+    draft.unlink(missing_ok=True)
+    draft.touch(0o600)
+    with draft.open("w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

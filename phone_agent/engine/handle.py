@@ -12,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
+from PIL.Image import Image
+
 from phone_agent.actions import Erase, Press, Touch, Type
 from phone_agent.adb.link import CutOff
 from phone_agent.core.errors import BadInput, Interrupted, PhoneUnavailable, Stop
@@ -58,6 +60,7 @@ class Run:
         self._loop, self._inbox = running_loop(), Inbox()
         self._listeners: list[Listener] = list(spec.listeners)
         self._records: list[Record] = []
+        self._looked_at: Image | None = None
         self._telling = threading.RLock()
         """Held while a record goes out, so that a new listener misses none and gets none twice."""
         self._told: futures.Future[object] | None = None
@@ -96,6 +99,14 @@ class Run:
     def records(self) -> list[Record]:
         """The records so far, without their images."""
         return list(self._records)
+
+    @property
+    def picture(self) -> Image | None:
+        """The newest picture that the run has, with secrets masked. The phone is asked nothing."""
+        if not (session := self._session):
+            return None
+        frame = None if session.secrets.are_declared else session.phone.screens.screencap.latest
+        return frame.image if frame else self._looked_at
 
     def listen(self, listener: Listener) -> Callable[[], None]:
         """Give a listener the records so far, and each new one. The call returned ends that."""
@@ -208,7 +219,7 @@ class Run:
             raise
         finally:
             with self._holding:
-                self._session = self._open = None
+                self._session = self._open = self._looked_at = None
 
     def _hang_up(self) -> None:
         with self._holding:
@@ -223,6 +234,8 @@ class Run:
         """As on the bus, a listener's `Stop` takes effect once the others have heard the record."""
         if isinstance(record, Asking):  # first, so that a listener can answer it
             self._open = _OpenQuestion(record)
+        elif isinstance(record, Looked):
+            self._looked_at = record.image
         stops = []
         with self._telling:
             light = isinstance(record, Looked) and record.model_copy(update={"image": None})

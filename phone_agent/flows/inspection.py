@@ -1,17 +1,24 @@
 """Lists what a screen has, each thing with a target that has been tried and finds it."""
 
 from collections.abc import Iterator
+from json import dumps
 from typing import Any, TypedDict
 
 from PIL import ImageDraw, ImageFont
 from PIL.Image import Image
 
-from phone_agent.core.screen import Box, Element
+from phone_agent.adb.phone import Phone
+from phone_agent.config.settings import Settings
+from phone_agent.core.errors import NeedsPerson
+from phone_agent.core.person import BLOCKED
+from phone_agent.core.screen import Box, Element, Screen
 from phone_agent.flows.format.targets import Target
 from phone_agent.flows.runner import placing
-from phone_agent.flows.runner.failure import states_of
+from phone_agent.flows.runner.failure import states_of, without_secrets
 from phone_agent.flows.runner.targets import TargetSearch
+from phone_agent.guards.secrets import Secrets
 from phone_agent.perception.geometry import STATUS_BAR
+from phone_agent.perception.reader import ScreenReader
 from phone_agent.perception.view import ScreenView
 
 MARK = "#e6005c"
@@ -29,6 +36,25 @@ class Inspected(TypedDict):
     """Left, top, right and bottom, on the grid of 0 to 1000."""
     target: Any
     """As a flow has it: a text, or a map."""
+
+
+def inspect_phone(settings: Settings) -> tuple[Screen, list[Inspected]]:
+    """The phone's screen, with its secrets masked, and what is on it. Nothing is touched."""
+    phone, secrets = Phone.find(settings), Secrets(settings)
+    try:
+        screen, tree = phone.look(), phone.screens.tree()
+    finally:
+        phone.link.join_workers()
+    if screen.blocked:
+        raise NeedsPerson(BLOCKED[screen.blocked])
+    reader = ScreenReader(lambda: without_secrets(tree, screen, secrets))  # the masked screen
+    screen = secrets.mask(screen, lambda shown: reader.view(shown.image).lines())
+    return screen, inspect(reader.view(screen.image))
+
+
+def step_for(thing: Inspected) -> str:
+    """The line of a flow that taps it."""
+    return f"- tap: {_as_yaml(thing['target'])}"
 
 
 def inspect(view: ScreenView) -> list[Inspected]:
@@ -105,6 +131,12 @@ def _candidates(
     for name in names:
         found = TargetSearch(view, Target(**name)).matches()
         yield from (name | {"index": n} for n, it in enumerate(found) if it.box.overlaps(thing.box))
+
+
+def _as_yaml(target: object) -> str:
+    if isinstance(target, dict):
+        return f"{{{', '.join(f'{key}: {_as_yaml(item)}' for key, item in target.items())}}}"
+    return dumps(target, ensure_ascii=False)
 
 
 def _label(thing: Element) -> str:

@@ -45,6 +45,11 @@ class Secrets:
         self._stand_ins = {spellings.pattern(form): stand_ins[form] for form in self._forms}
         """By the regular expression that finds what each stands in for."""
 
+    @property
+    def are_declared(self) -> bool:
+        """Whether there is anything that a picture may have to hide."""
+        return bool(self._values)
+
     def allow(self, text: str) -> None:
         """Let the secrets be typed that the user's own text names, and no others.
 

@@ -65,8 +65,7 @@ class Address:
 
     @property
     def shown(self) -> str:
-        """The URL, well formed or not, without the parts that may hold a key."""
-        return re.sub(r"[^/]*@|\?.*", "", self.url)
+        return without_credentials(self.url)
 
     @property
     def key_variable(self) -> str | None:
@@ -133,6 +132,16 @@ def address_of(settings: Settings, role: Role = "") -> Address:
     address = Address(url, model, key, provider, role)
     key = key or os.environ.get(address.key_variable or "", "").strip() or NO_KEY
     return replace(address, key=key).checked()
+
+
+def url_of(settings: Settings) -> str:
+    """Where the acting model is, whether or not there is a key for it."""
+    return (settings.base_url or _named(settings.provider or "vllm").url).rstrip("/")
+
+
+def without_credentials(url: str) -> str:
+    """The URL, well formed or not, without the parts that may hold a key."""
+    return re.sub(r"[^/]*@|\?.*", "", url)
 
 
 def _named(name: str) -> Provider:

@@ -49,6 +49,14 @@ class PhoneLock:
                 )
             )
 
+    def is_taken(self) -> bool:
+        """Whether another run has the phone at this moment."""
+        try:
+            with self:
+                return False
+        except PhoneUnavailable:
+            return True
+
     def release(self) -> None:
         if self._held:
             self._held.release()

@@ -110,7 +110,7 @@ def new_run_id() -> str:
 
 def list_runs(home: Path, name: str = "") -> Iterator[StoredRun]:
     """Newest first, each read when its turn comes. One of a later format is refused if named."""
-    for run in (StoredRun(folder) for folder in _newest_first(home) if name in folder.name):
+    for run in (StoredRun(folder) for folder in run_folders(home) if name in folder.name):
         with suppress(*[] if name else [BadInput]):
             if any(isinstance(record, Started) for record in run.records):
                 yield run
@@ -168,14 +168,15 @@ def kept_settings(settings: Settings) -> dict[str, JsonValue]:
 def prune(home: Path, megabytes: float) -> None:
     """Delete the oldest runs until the rest fit. A live run stays."""
     size = 0
-    for folder in _newest_first(home):
+    for folder in run_folders(home):
         with suppress(FileNotFoundError):  # another process is pruning too
             size += sum(file.stat().st_size for file in folder.iterdir())
             if size > megabytes * 1e6 and not StoredRun(folder).live:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _newest_first(home: Path) -> list[Path]:
+def run_folders(home: Path) -> list[Path]:
+    """The folder of each stored run, the last written first."""
     written = {}
     for journal in home.glob(f"runs/*/{JOURNAL}"):
         with suppress(FileNotFoundError):

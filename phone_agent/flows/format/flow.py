@@ -78,7 +78,7 @@ class Flow(Part):
             known[name] = fill(value, known) if usable else fallback or ""
         return known
 
-    def granting(self, labels: Iterable[str]) -> "Flow":
+    def granting(self, labels: Iterable[str | Mapping[str, str]]) -> "Flow":
         """The flow with the grants of `--grant` added."""
         try:
             more = Flow.model_validate({"grant": list(labels), "steps": self.steps}).grant

@@ -30,7 +30,7 @@ def check(paths: Sequence[Path]) -> list[Checked]:
     for path in paths:
         files = [path]
         if os.path.isdir(path):  # noqa: PTH112  Path's raises on a long name
-            files = [it for it in _yaml_in(path) if is_flow_file(it.name) or has_their_header(it)]
+            files = flows_in(path)
             try:
                 workspace = workspace_at(path)
                 files = files or tests_in(path, workspace)  # which says that there are none
@@ -43,6 +43,11 @@ def check(paths: Sequence[Path]) -> list[Checked]:
             except BadInput as error:
                 errors[file] = faults_of(error)
     return [Checked(path=str(path), ok=not found, errors=found) for path, found in errors.items()]
+
+
+def flows_in(folder: Path) -> list[Path]:
+    """Every flow under a folder, in our form or in Maestro's."""
+    return [it for it in _yaml_in(folder) if is_flow_file(it.name) or has_their_header(it)]
 
 
 def workspace_at(path: Path) -> Workspace | None:
