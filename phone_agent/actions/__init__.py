@@ -28,6 +28,10 @@ class _Action(BaseModel):
         values = self.model_dump(exclude={"kind"}, exclude_defaults=True).values()
         return " ".join([type(self).__name__, *map(_show, values)])
 
+    def named(self, label: str) -> str:
+        """The same with the name of what it touched, if that is known: `Tap Add to cart`."""
+        return f"{type(self).__name__} {label}" if label else str(self)
+
 
 def _show(value: object) -> str:
     if isinstance(value, tuple):

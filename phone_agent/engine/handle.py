@@ -121,7 +121,10 @@ class Run:
         return leave
 
     def say(self, text: str) -> bool:
-        """Correct the run before its next action. False if it is too late. It answers nothing."""
+        """Correct the run before its next action. False if it is too late.
+
+        It answers no question. A request for a yes is withdrawn, with the action that it was for.
+        """
         text = text.encode(errors="replace").decode().strip()
         if not 0 < len(text) <= LONGEST_CORRECTION:
             raise BadInput(
@@ -276,7 +279,7 @@ class Run:
         until = time.monotonic() + self._answer_within
         try:
             while not futures.wait([current.reply], POLL).done:
-                session.dialogue.hear()
+                session.dialogue.attend()
                 if time.monotonic() > until and self.answer(current.asking, None):
                     text = tr(
                         "Nobody answered within {seconds:g} s, which counts as no.",

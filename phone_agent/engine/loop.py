@@ -6,16 +6,18 @@ them can skip a guard or the journal. It prints nothing; it emits records.
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from phone_agent.actions import Finish
-from phone_agent.core.errors import ActionFailed, ActionUnsure
+from phone_agent.core.errors import ActionFailed, ActionUnsure, Unavailable
 from phone_agent.core.protocols import Decision, Grant, Step
 from phone_agent.core.screen import Screen
 from phone_agent.engine.dialogue import Dialogue, Overtaken
 from phone_agent.engine.executor import Executor
 from phone_agent.guards.base import Guard
+from phone_agent.guards.consent.naming import label_of
 from phone_agent.guards.limits import Budget
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Decided, Intent, Listener, Looked, Notice, Recalled, Result
@@ -104,8 +106,9 @@ class Loop:
     def perform(self, seen: Observation, decision: Decision) -> Step:
         """The second half of a step. An action that fails is feedback, not an end."""
         step = Step(number=next(self.numbers), app=seen.screen.app, **dict(decision))
-        self.emit(Decided(step=step.number, decision=decision))
         began = time.monotonic()
+        label = "".join(guard.label(seen, step.action) for guard in self.guards)
+        self.emit(Decided(step=step.number, decision=decision, label=label))
         try:
             with self.dialogue.knowing(seen.corrections):
                 for guard in self.guards:
@@ -116,6 +119,10 @@ class Loop:
             step.ok = None if isinstance(failure, ActionUnsure) else False
             step.feedback = str(failure)
         seconds = time.monotonic() - began
-        self.emit(Result(step=step.number, ok=step.ok, feedback=step.feedback, seconds=seconds))
+        result = Result(step=step.number, ok=step.ok, feedback=step.feedback, seconds=seconds)
+        if step.ok and not label:  # read now, while the phone reacts
+            with suppress(Unavailable):  # with the gate off, a run needs no OCR
+                result.label = label_of(seen, step.action)
+        self.emit(result)
         self.history.append(step)
         return step

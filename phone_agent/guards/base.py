@@ -18,5 +18,9 @@ class Guard:
     def prepare(self, seen: Observation) -> None:
         """May use the time that the decider is about to take. It must change no verdict."""
 
+    def label(self, seen: Observation, action: Action) -> str:
+        """The name of what the action touches, if `check` will have to read it anyway."""
+        return ""
+
     def check(self, seen: Observation, action: Action) -> None:
         """Sees each action before it is done."""

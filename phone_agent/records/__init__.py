@@ -103,6 +103,8 @@ class Decided(Stamped):
     kind: Literal["decided"] = "decided"
     step: int
     decision: Decision
+    label: str = ""
+    """For a touch: the name of the control, if the gate has read it."""
 
 
 class Corrected(Stamped):
@@ -153,6 +155,8 @@ class Result(Stamped):
     kind: Literal["result"] = "result"
     step: int
     ok: bool | None
+    label: str = ""
+    """For a touch that `Decided` did not name: the control's name, read once the touch was sent."""
     feedback: Prose = ""
     seconds: float = 0.0
 

@@ -54,6 +54,11 @@ class ReportPage:
         return next((step.label for step in steps if step.state == "failed"), "")
 
     @property
+    def label(self) -> str:
+        """The name of the control that was touched."""
+        return next((one.label for one in (self.decided, self.result) if one and one.label), "")
+
+    @property
     def usage(self) -> Usage:
         return sum((call.usage for call in self.calls), Usage())
 

@@ -1,8 +1,14 @@
 """Draws a run's records as they come: the thinking as it streams, then one line an action."""
 
+from dataclasses import dataclass
+
+from phone_agent.actions import Touch
+from phone_agent.language import joined, tr
 from phone_agent.records import (
+    Corrected,
     Decided,
     FlowStep,
+    Intent,
     Looked,
     Notice,
     Recalled,
@@ -17,44 +23,75 @@ from phone_agent.terminal.output import Piece, err
 _FLOW_MARKS = {"started": ("> ", "bold"), "skipped": ("- ", "dim"), "failed": ("x ", "red")}
 
 
+@dataclass
 class ProgressPrinter:
     """A listener that draws a run in the terminal."""
 
-    def __init__(self) -> None:
-        self._app = ""
-        self._mid_line = False
+    whole_lines: bool = False
+    """Whether the thinking waits until it is complete, since something else shares the terminal."""
+    prefix: str = ""
+    thinking: str = ""
+    """What the model has thought so far about its next action."""
+    _app: str = ""
+    _unnamed: Decided | None = None
+    """A touch whose line waits, since its `Result` may name the control."""
 
     def __call__(self, record: Record) -> None:
         if isinstance(record, Thinking):
-            self._stream(record.text)
+            self._think(record.text.replace("\n", " "))
             return
         if isinstance(record, Looked):
             self._app = record.app
-        if self._mid_line:
-            err.print()
-            self._mid_line = False
-        if pieces := self._pieces(record):
-            err.print(*pieces)
+        if self.thinking:
+            self._end_thinking()
+        if self._unnamed and not isinstance(record, Intent):
+            self._print(
+                self._action(self._unnamed, record.label if record.kind == "result" else "")
+            )
+            self._unnamed = None
+        if (
+            record.kind == "decided"
+            and isinstance(record.decision.action, Touch)
+            and not record.label
+        ):
+            self._unnamed = record
+        elif pieces := self._pieces(record):
+            self._print(pieces)
 
-    def _stream(self, text: str) -> None:
-        text = text.replace("\n", " ")
-        if not self._mid_line:
+    def _print(self, pieces: list[Piece]) -> None:
+        err.print((self.prefix, "dim"), *pieces)
+
+    def _think(self, text: str) -> None:
+        if not self.thinking:
             text = text.strip() and "    " + text.lstrip()
-        if text:
+        self.thinking += text
+        if text and not self.whole_lines:
             err.print(text, style="dim", end="")
-            self._mid_line = True
+
+    def _end_thinking(self) -> None:
+        self._print([(self.thinking, "dim")] if self.whole_lines else [])
+        self.thinking = ""
+
+    def _action(self, decided: Decided, label: str) -> list[Piece]:
+        decision, where = decided.decision, self._app
+        if decision.source == "recording":
+            where = tr("{app}, recorded", app=where)
+        name = decision.action.named(label)
+        return [f"{decided.step:>3} ", (name, "cyan"), ("  " + where, "dim")]
 
     def _pieces(self, record: Record) -> list[Piece]:
         match record:
             case Started():
-                return [(record.task, "bold"), (f"  on {record.serial}", "dim")]
-            case Decided(decision=decision):
-                where = self._app + ", recorded" * (decision.source == "recording")
-                return [f"{record.step:>3} ", (str(decision.action), "cyan"), (f"  {where}", "dim")]
+                where = tr("on {serial}", serial=record.serial)
+                return [(record.task, "bold"), ("  " + where, "dim")]
+            case Decided():
+                return self._action(record, record.label)
+            case Corrected():
+                return [("  » " + tr("You said: {words}", words=record.text), "bold")]
             case Result(ok=False | None, feedback=text) | Notice(text=text):
-                return [(f"    ! {text}", "yellow")]
+                return [("    ! " + text, "yellow")]
             case Recalled(notes=[_, *_]):
-                return [("\n".join(f"    * {note}" for note in record.notes), "magenta")]
+                return [(joined("\n", ("    * " + note for note in record.notes)), "magenta")]
             case FlowStep() if record.state in _FLOW_MARKS:
                 mark, style = _FLOW_MARKS[record.state]
                 return [(mark + record.label, style)]

@@ -59,14 +59,22 @@ def test_a_correction_drops_a_decision_that_is_made(quick, decided):
 
 
 @pytest.mark.slow
-def test_a_correction_answers_no_question_and_outweighs_a_later_yes(rig):
+def test_a_correction_answers_no_question_but_withdraws_a_request_for_a_yes(rig):
     rig.model([at_checkout(rig.phone), DONE])
     run = rig.agent().start("Pay")
     question = until(lambda: run.question)
     run.say("yes")
-    until(lambda: rig.kinds("corrected"))
-    assert run.question == question and run.answer(question, True)
+    assert until(lambda: rig.kinds("asked"))[0].answer is None and not run.answer(question, True)
     assert run.wait(PATIENCE).ok and not rig.phone.payments
+
+
+def test_a_correction_does_not_answer_a_choice(quick):
+    quick.model([Ask(question="Size?"), DONE])
+    run = quick.agent().start("Buy it")
+    question = until(lambda: run.question)
+    run.say(WORDS)
+    until(lambda: quick.kinds("corrected"))
+    assert run.answer(question, "Large") and run.wait(PATIENCE).ok
 
 
 @pytest.mark.parametrize("dialect", {type(one): name for name, one in DIALECTS.items()}.values())

@@ -31,6 +31,7 @@ from phone_agent.guards.consent import grants
 from phone_agent.guards.consent.assessment import Assessment, is_input, judge, wants_tree
 from phone_agent.guards.consent.changes import at_rest, target_changed
 from phone_agent.guards.consent.marking import marked
+from phone_agent.guards.consent.naming import label_of
 from phone_agent.guards.consent.payment_code import CodeEntry
 from phone_agent.guards.consent.prefetcher import Prefetcher
 from phone_agent.guards.consent.question import question
@@ -74,6 +75,10 @@ class ConsentGate(Guard):
     def prepare(self, seen: Observation) -> None:
         if self.settings.confirm != "never":
             self.prefetcher.start(seen.unmasked_view)
+
+    def label(self, seen: Observation, action: Action) -> str:
+        self.prefetcher.stop()
+        return "" if self.settings.confirm == "never" else label_of(seen, action)
 
     def check(self, seen: Observation, action: Action) -> None:
         settings = self.settings
