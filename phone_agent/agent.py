@@ -19,6 +19,7 @@ from phone_agent.engine.follow_up import exchanges_after
 from phone_agent.engine.handle import ANSWER_WITHIN, Run, Work
 from phone_agent.engine.session import RunSpec, Session, run_session
 from phone_agent.language import tr
+from phone_agent.notify import Link, Notifier
 from phone_agent.records import Listener, Mode, Notice
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
@@ -45,7 +46,7 @@ class Agent:
     However a run ends, the call returns an `Outcome`; but a Ctrl-C is raised again once the run
     is stored, unless `catch_interrupt` is set, so that a script does not go on to its next task.
     The methods named `start` return at once with a `Run`, whose questions wait `answer_within`
-    seconds for an answer.
+    seconds for an answer. `link` gives the address that a question's notification points to.
     """
 
     def __init__(
@@ -56,9 +57,10 @@ class Agent:
         listeners: Iterable[Listener] = (),
         catch_interrupt: bool = False,
         answer_within: float | None = ANSWER_WITHIN,
+        link: Link | None = None,
     ) -> None:
         self.settings = settings or load_settings()
-        self.person, self.listeners = person, list(listeners)
+        self.person, self.listeners, self.link = person, list(listeners), link
         self.catch_interrupt, self.answer_within = catch_interrupt, answer_within
 
     def execute(
@@ -206,8 +208,10 @@ class Agent:
         return _Job(replace(spec, follows=started.earlier, grants=grants), go_on)
 
     def _own(self, spec: RunSpec) -> RunSpec:
-        """The spec with this agent's person, listeners and memory."""
+        """The spec with this agent's person, listeners, memory and notifications."""
         memory = spec.settings.memory
+        if spec.settings.notify:
+            spec = replace(spec, notifier=Notifier(spec.settings, spec.task, self.link))
         return replace(spec, person=self.person, listeners=self.listeners, memory=memory)
 
     def _run(self, job: _Job) -> Outcome:

@@ -11,7 +11,7 @@ from typer import Exit, Option, Typer, echo
 from typer.core import TyperGroup
 from typer.main import get_command
 
-from phone_agent.cli import demo, evaluate, flows, memory, run, runs, setup
+from phone_agent.cli import demo, evaluate, flows, memory, run, runs, schedule, setup
 from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
@@ -35,6 +35,7 @@ for command in (
     app.command()(with_flags(command))
 app.command("eval")(with_flags(evaluate.evaluate))
 app.add_typer(memory.app, name="memory")
+app.add_typer(schedule.app, name="schedule")
 
 _OWN_FLAGS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 _BARE_FLAGS = {"--disconnect": "all", "--enable-tcpip": "5555"}

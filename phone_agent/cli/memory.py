@@ -143,11 +143,12 @@ def dream(
 ) -> None:
     """Distil the last seven days into long-term memory, and tidy up."""
     from phone_agent.memory import dream
-    from phone_agent.memory import schedule as scheduling
 
     settings = _settings(flags)
     if schedule:
-        entry, how = scheduling.schedule(settings)
+        from phone_agent.schedules.system import dream_entry
+
+        entry, how = dream_entry(settings)
         out.print(entry)
         err.print(f"{how} It reads the model and its key from config.toml, not from your shell.")
         return

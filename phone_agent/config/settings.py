@@ -19,13 +19,11 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, Settin
 
 from phone_agent.config.files import read_toml
 from phone_agent.config.lang import DEFAULT_LANG, as_lang, default_home
+from phone_agent.config.misplaced import refuse_misplaced
 from phone_agent.core.errors import BadInput
 from phone_agent.language import relayed, tr
 
 FORMAT = 1
-_PACKAGE = r"[A-Za-z]\w*(\.[A-Za-z]\w*)+"
-_REQUEST_FIELDS = {"model", "max_tokens", "temperature", "top_p", "frequency_penalty", "max_pixels"}
-"""Settings whose names an endpoint's own fields have too."""
 
 
 def _lower(value: object) -> object:
@@ -36,6 +34,11 @@ def _split(value: object) -> object:
     if isinstance(value, str):
         return [part.strip() for part in re.split("[,，]", value) if part.strip()]
     return value
+
+
+def _joined(value: object) -> object:
+    """A list of URLs as one text, which Apprise takes apart. A URL may have commas of its own."""
+    return " ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _in_full(path: Path) -> Path:
@@ -140,6 +143,15 @@ class Settings(BaseSettings):
     verify: bool = False
     max_runs_mb: Positive = 500
 
+    # Notifications
+    notify: Annotated[SecretStr | None, BeforeValidator(_joined)] = None
+    notify_on: Annotated[
+        list[Annotated[Literal["question", "failure", "result"], AnyCase]],
+        NoDecode,
+        BeforeValidator(_split),
+    ] = ["question", "failure"]
+    notify_pictures: bool = False
+
     # Planning
     plan: bool = False
     read_folders: Names = []
@@ -181,47 +193,10 @@ def load_settings(**flags: Any) -> Settings:
             )
         )
     for name, value in stored.items():
-        _refuse_misplaced(value, name, path)
+        refuse_misplaced(value, name, Settings.model_fields, path)
     return _validate(
         overlay(stored, given.model_dump(exclude_unset=True)), tr(" in {path}", path=path)
     )
-
-
-def _refuse_misplaced(table: object, header: str, path: Path) -> None:
-    """TOML puts every line after a table's header in that table, so a setting there is lost."""
-    for key, value in table.items() if isinstance(table, dict) else ():
-        name = key.lower().replace("-", "_")
-        if header == "app_aliases":
-            belongs = "_" not in name and _is_an_app(name, value)
-        else:
-            in_request = header.startswith("extra_body")
-            belongs = in_request and (name in _REQUEST_FIELDS or isinstance(value, dict))
-        if name in Settings.model_fields and not belongs:
-            other = (
-                tr(" If it is an alias, give the app's package.") if header == "app_aliases" else ""
-            )
-            raise BadInput(
-                tr(
-                    "The setting {key!r} stands under [{header}] in {path}, where it has no "
-                    "effect. Move it above the first line that starts with [.{other}",
-                    key=key,
-                    header=header,
-                    path=path,
-                    other=other,
-                )
-            )
-        _refuse_misplaced(value, f"{header}.{key}", path)
-
-
-def _is_an_app(alias: str, value: object) -> bool:
-    """An app may well be called Home or Memory, and an alias may lead to another name."""
-    if not isinstance(value, str):
-        return False
-    if re.fullmatch(_PACKAGE, value):
-        return True
-    if alias == "home":
-        return not re.search(r"^[~.]|[/\\]", value)
-    return alias in ("memory", "plan") and value.lower() not in ("true", "false")
 
 
 def overlay(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

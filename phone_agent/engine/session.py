@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
+from phone_agent.config.misplaced import doubts_about
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.core.outcome import Answer, Outcome
@@ -30,6 +31,7 @@ from phone_agent.guards.verify import Verify
 from phone_agent.memory import Memory
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
+from phone_agent.notify import Notifier
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.reader import ScreenReader
 from phone_agent.records import Ended, Exchange, Listener, Mode, Notice, Record, Started
@@ -63,6 +65,8 @@ class RunSpec:
     grants: Sequence[Grant] = ()
     """The risky controls that the whole run may press without asking."""
     inbox: Inbox | None = None
+    notifier: Notifier | None = None
+    """It also hears of a run that cannot start, which no record tells of."""
 
 
 def run_session(
@@ -78,6 +82,10 @@ def run_session(
     except BaseException as error:  # noqa: BLE001 - raised again below
         end = error
     outcome = session.close(end) if session else Secrets(spec.settings).scrub(Outcome.of(end))
+    for problem in spec.notifier.close(outcome) if spec.notifier else ():
+        for listener in spec.listeners:
+            with suppress(Stop):  # the run is over
+                listener(Notice(text=problem))
     caught = isinstance(end, Stop) or (catch_interrupt and isinstance(end, KeyboardInterrupt))
     if isinstance(end, BaseException) and not caught:
         raise end
@@ -104,7 +112,8 @@ class Session:
 
         self.budget = Budget(settings, self.earlier)
         self._numbers = itertools.count(self.budget.steps + 1)
-        events = EventBus(secrets, self.budget, spec.listeners)
+        notifiers = [spec.notifier] if spec.notifier else []
+        events = EventBus(secrets, self.budget, [*spec.listeners, *notifiers])
         self.emit, self.listening = events.emit, events.listening
         self._grants, inbox = spec.grants, spec.inbox or Inbox()
         self.dialogue = Dialogue(
@@ -112,6 +121,8 @@ class Session:
         )
         person = spec.person or Callbacks()
         self.ask = Asker(person, self.emit, secrets.scrub, settings.lang, self.dialogue.attend)
+        for doubt in doubts_about(settings.extra_body, Settings.model_fields):
+            self.emit(Notice(text=doubt))
         memory = Memory(settings, self.emit) if spec.memory else None
         self.recall: Recall = memory.recall if memory else _no_notes
         if memory and not spec.resumed and (handoff := memory.handoff()):

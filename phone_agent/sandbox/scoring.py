@@ -170,6 +170,7 @@ class Evaluation:
             "adb_port": box.port,
             "device_id": box.phone.serial,
             "memory": False,
+            "notify_on": [],
             "allow_apps": [],
             "deny_apps": [],
         }

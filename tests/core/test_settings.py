@@ -97,6 +97,16 @@ def test_a_setting_under_a_table_is_refused(home, text):
         load_settings()
 
 
+def test_a_field_of_the_request_may_have_a_settings_name(rig, home):
+    fields = '[extra_body]\nprovider = "a"\n[extra_body.metadata]\nagent = "x"'
+    (home / "config.toml").write_text(fields, "utf-8")
+    model = rig.model(['finish(message="Done.")'])
+    assert rig.agent().execute("Do nothing").ok
+    assert model.requests[0]["metadata"] == {"agent": "x"}
+    (notice,) = rig.kinds("notice")
+    assert notice.text.startswith("'provider' stands under [extra_body], so it is sent")
+
+
 def test_an_alias_with_a_settings_name_may_lead_to_another_name(home):
     (home / "config.toml").write_text('[app_aliases]\nHome = "米家"\nplan = "Calendar"', "utf-8")
     assert load_settings().app_aliases == {"Home": "米家", "plan": "Calendar"}

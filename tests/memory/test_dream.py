@@ -12,9 +12,9 @@ from phone_agent.config.settings import load_settings
 from phone_agent.memory import edit
 from phone_agent.memory.dream import SHORT, dream
 from phone_agent.memory.pages import Entry
-from phone_agent.memory.schedule import schedule
 from phone_agent.memory.store import Store
 from phone_agent.sandbox.endpoint import Endpoint, Fault, text_of
+from phone_agent.schedules.system import dream_entry
 
 PROFILE, WIKI = "agents/default/profile.md", "wiki/com.sankuai.meituan.md"
 NO_LESSONS = {"lessons": []}
@@ -196,11 +196,11 @@ def test_killed_before_each_change_to_a_file(live, home, tmp_path, git):
 def test_schedule_entries(tmp_path):
     settings = load_settings(home=tmp_path / "my 100%", agent="work")
     arguments = ["dream", "--home", str(settings.home), "--agent", "work"]
-    cron = schedule(settings, "linux").entry
+    cron = dream_entry(settings, "linux").entry
     assert not re.search(r"(?<!\\)%", cron)
     assert shlex.split(cron.replace(r"\%", "%"))[-5:] == arguments
     assert (
-        plistlib.loads(schedule(settings, "darwin").entry.encode())["ProgramArguments"][3:]
+        plistlib.loads(dream_entry(settings, "darwin").entry.encode())["ProgramArguments"][3:]
         == arguments
     )
-    assert schedule(settings, "win32").entry.startswith("schtasks /Create /SC DAILY /ST 03:30")
+    assert dream_entry(settings, "win32").entry.startswith("schtasks /Create /SC DAILY /ST 03:30")

@@ -43,8 +43,8 @@ FLAKY = tr("It passed only on a retry.")
 _Step = TypeVar("_Step", bound=Step)
 
 
-def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
-    """Check what a flow needs beyond its own text, and allow its secrets. It needs no phone."""
+def check_params(flow: Flow, params: Mapping[str, str]) -> None:
+    """Refuse a value that the flow has no use for, and ask for one that it lacks."""
     for name, value in params.items():
         if name not in flow.params and not flow.is_maestro:
             raise BadInput(
@@ -72,6 +72,11 @@ def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
                     flag=flag,
                 )
             )
+
+
+def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
+    """Check what a flow needs beyond its own text, and allow its secrets. It needs no phone."""
+    check_params(flow, params)
     for part, step in flow.walk():
         values = part.with_constants({**part.defaults, **flow.defaults, **params})
         try:
