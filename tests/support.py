@@ -10,7 +10,8 @@ COMMAND = [sys.executable, "-m", "phone_agent"]
 
 
 def environment(env=None):
-    return {**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
+    """In English, unless the test sets `lang`. An empty one gives the default."""
+    return {"PHONE_AGENT_LANG": "en", **os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
 
 
 def run_cli(*args, env=None, input="", encoding="utf-8", **more):

@@ -12,12 +12,16 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, schedule, setup
+from phone_agent.cli.in_chinese import run_in_chinese
 from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
 from phone_agent.cli.signals import interrupt_on_termination
+from phone_agent.config.lang import chosen_lang
 from phone_agent.core.errors import BadInput, Status, Stop
+from phone_agent.language import relayed, tr
 from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import err, speak
 
 app = Typer(
     rich_markup_mode=None,
@@ -64,20 +68,30 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a GBK console has no emoji
     group = cast(TyperGroup, get_command(app))
+    speak(lang := chosen_lang(_lang_flag(sys.argv[1:])))
     try:
-        group.main(with_defaults(sys.argv[1:], group), "phone-agent")
+        arguments = with_defaults(sys.argv[1:], group)
+        if lang == "cn":
+            sys.exit(run_in_chinese(group, arguments))
+        group.main(arguments, "phone-agent")
     except Stop as stop:
         from phone_agent.core.outcome import Outcome
 
         show_outcome(Outcome(message=str(stop), status=stop.status), as_json="--json" in sys.argv)
         sys.exit(stop.status.exit_code)
     except OSError as error:
-        echo(f"Error: {error}", err=True)
+        err.print(tr("Error: "), relayed(error))
         try:
             print(end="", flush=True)
         except OSError:  # such as a full disk behind stdout, where a normal exit would fail again
             os._exit(Status.UNAVAILABLE.exit_code)
         sys.exit(Status.UNAVAILABLE.exit_code)
+
+
+def _lang_flag(given: list[str]) -> str:
+    """The value of `--lang`, which is needed before the flags are parsed."""
+    words = [piece for word in given for piece in word.split("=", 1)]
+    return dict(pairwise(words)).get("--lang", "")
 
 
 def with_defaults(given: list[str], group: TyperGroup) -> list[str]:
@@ -94,7 +108,11 @@ def with_defaults(given: list[str], group: TyperGroup) -> list[str]:
     task = parsed.params.get("task") or ""
     if task != "test" and (near := get_close_matches(task, [*group.commands, "--help"], 1, 0.8)):
         raise BadInput(
-            f"Did you mean the command {near[0]!r}? It goes before any flag. "
-            f"To do {task!r} as a task, start with `run`."
+            tr(
+                "Did you mean the command {command!r}? It goes before any flag. "
+                "To do {task!r} as a task, start with `run`.",
+                command=near[0],
+                task=task,
+            )
         )
     return ["run", *arguments]

@@ -9,9 +9,11 @@ from typer import Exit
 
 from phone_agent.cli.options import Flags, Json
 from phone_agent.cli.sandboxed import new_phone, sandboxed
+from phone_agent.config.text import padded
 from phone_agent.core.errors import Status
+from phone_agent.language import joined, tr
 from phone_agent.terminal.outcome import show_outcome
-from phone_agent.terminal.output import count, err, out, print_json
+from phone_agent.terminal.output import err, out, print_json, speak
 
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
@@ -25,11 +27,12 @@ def demo(flags: Annotated[Flags, "lang quiet"], json: Json = False) -> None:
     own = flags.settings()
     chinese = (locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
     lang = own.lang if "lang" in own.model_fields_set or chinese else "en"
+    speak(lang)
     # Defaults alone: the user's endpoints, keys and prices have no part in a demo.
     settings = Settings.model_construct(home=own.home, lang=lang, quiet=own.quiet)
     runs: dict[str, Outcome] = {}
     with TemporaryDirectory() as folder:
-        for name in ("first run", "replay"):
+        for name in (tr("first run"), tr("replay")):
             outcome = runs[name] = _order(settings, Path(folder, "coffee.flow.yaml"))
             if not outcome.ok:
                 show_outcome(outcome, quiet=own.quiet, as_json=json)
@@ -37,11 +40,18 @@ def demo(flags: Annotated[Flags, "lang quiet"], json: Json = False) -> None:
     if json:
         first, replay = (run.model_dump(mode="json") for run in runs.values())
         return print_json(first | {"exit_code": 0, "replay": replay})
-    out.print("\nChecked on the phone: each time, the cart holds one sea-salt coffee and no more.")
-    for name, run in runs.items():
-        out.print(f"  {name:10} {count(run.usage.calls, 'model call'):14} {run.seconds:5.1f} s")
-    out.print("The stand-in answers at once. A real model adds seconds to each call.")
-    return out.print(f"See it frame by frame: phone-agent report --open {runs['first run'].run}")
+    out.print(
+        tr("\nChecked on the phone: each time, the cart holds one sea-salt coffee and no more.")
+    )
+    for title, run in runs.items():
+        n = run.usage.calls
+        calls = tr("{n} model call" if n == 1 else "{n} model calls", n=n)
+        seconds = tr("{seconds:5.1f} s", seconds=run.seconds)
+        out.print("  ", padded(title, 11), padded(calls, 15), seconds)
+    out.print(tr("The stand-in answers at once. A real model adds seconds to each call."))
+    return out.print(
+        tr("See it frame by frame: phone-agent report --open {run}", run=runs["first run"].run)
+    )
 
 
 def _order(settings: "Settings", flow: Path) -> "Outcome":
@@ -51,8 +61,12 @@ def _order(settings: "Settings", flow: Path) -> "Outcome":
     from phone_agent.terminal.agent import make_agent
 
     if not settings.quiet:
-        first = "A simulated phone, and a scripted stand-in for the model, which answers over HTTP."
-        err.print("\nAgain, from the recording." if flow.exists() else first, style="bold yellow")
+        first = tr(
+            "A simulated phone, and a scripted stand-in for the model, which answers over HTTP."
+        )
+        err.print(
+            tr("\nAgain, from the recording.") if flow.exists() else first, style="bold yellow"
+        )
     phone = new_phone(settings.lang)
     task = start_task("coffee", phone)
     with sandboxed(settings, phone=phone) as staged, Endpoint(Solver(task)) as endpoint:
@@ -61,5 +75,8 @@ def _order(settings: "Settings", flow: Path) -> "Outcome":
             agent.replay(flow, heal=False) if flow.exists() else agent.execute(task.goal, save=flow)
         )
     if outcome.ok and (faults := task.faults()):
-        outcome.status, outcome.message = Status.FAILED, f"The phone has {'; '.join(faults)}."
+        outcome.status, outcome.message = (
+            Status.FAILED,
+            tr("The phone has {faults}.", faults=joined(tr("; "), faults)),
+        )
     return outcome

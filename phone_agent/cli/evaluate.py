@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option
 
 from phone_agent.cli.options import MODELS, Flags, Json
 from phone_agent.core.errors import BadInput
+from phone_agent.language import tr
 
 
 def evaluate(
@@ -38,8 +39,12 @@ def evaluate(
     if list_tasks:
         return list_trials(trials, json)
     if stand_in and settings.plan:
-        raise BadInput("A stand-in cannot plan. Use --plan with a model.")
-    scores = Scores(model=f"scripted stand-in ({stand_in})" if stand_in else settings.model)
+        raise BadInput(tr("A stand-in cannot plan. Use --plan with a model."))
+    scores = Scores(
+        model=tr("scripted stand-in ({stand_in})", stand_in=stand_in)
+        if stand_in
+        else settings.model
+    )
     try:
         run_trials(Evaluation(settings, jobs, stand_in), trials, scores)
     finally:  # what was paid for is shown, however it ends

@@ -7,7 +7,9 @@ from typer import Option
 
 from phone_agent.cli.options import Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
+from phone_agent.config.text import padded
 from phone_agent.core.errors import BadInput
+from phone_agent.language import listed, tr
 from phone_agent.terminal.output import out, print_json
 
 
@@ -23,7 +25,9 @@ def inspect(
     from phone_agent.flows import inspection
 
     if picture and picture.suffix.lower() != ".png":
-        raise BadInput(f"--picture takes a file that ends in .png, not {picture}.")
+        raise BadInput(
+            tr("--picture takes a file that ends in .png, not {picture}.", picture=picture)
+        )
     with sandboxed(flags.settings(), sandbox) as settings:
         screen, things = inspection.inspect_phone(settings)
     if picture:
@@ -35,5 +39,5 @@ def inspect(
         short_id = thing["id"].rpartition("/")[2]
         facts = [thing["text"], short_id and f"id {short_id}", *thing["state"]]
         step = f"{thing['number']:3}  {inspection.step_for(thing)}"
-        out.print(f"{step:56}", (f"  # {', '.join(filter(None, facts))}", "dim"))
+        out.print(padded(step, 56), ("  # " + listed(filter(None, facts)), "dim"))
     return None

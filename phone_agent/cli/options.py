@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from phone_agent.core.errors import Interrupted
-from phone_agent.terminal.output import speak
+from phone_agent.language import tr
 
 if TYPE_CHECKING:
     from phone_agent.config.settings import Settings
@@ -32,7 +32,7 @@ def _flag(kind: type, metavar: str | None, help: str, *spellings: str) -> object
 
 _SETTINGS = {
     "home": _flag(Path, "FOLDER", "The data folder."),
-    "lang": _flag(str, "cn|en", "The prompts' language (cn)."),
+    "lang": _flag(str, "cn|en", "The language of messages and prompts (cn)."),
     "quiet": _flag(bool, None, "Show no progress.", "--quiet", "-q"),
     "device_id": _flag(str, "ID", "The phone's serial or address.", "--device-id", "-d"),
     "device_type": _flag(str, "adb", "Android only."),
@@ -62,32 +62,38 @@ class Flags(dict[str, Any]):
     def settings(self, **more: object) -> "Settings":
         from phone_agent.config.settings import load_settings
 
-        settings = load_settings(**self, **more)
-        speak(settings.lang)
-        return settings
+        return load_settings(**self, **more)
 
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer should see it, with an option for each setting in place of `flags`."""
+    """The command as typer should see it, with an option for each setting in place of `flags`.
+
+    Every command takes `--lang`.
+    """
+    declared = signature(command).parameters
     names: list[str] = []
-    parameters = []
-    for own in signature(command).parameters.values():
+    parameters: list[Parameter] = []
+    for own in declared.values():
         if own.name == "flags":
             names = " ".join(own.annotation.__metadata__).split()
-            parameters += [
-                Parameter(name, own.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
-                for name in names
-            ]
+            parameters += map(_option, names)
         else:
             parameters.append(own.replace(kind=own.KEYWORD_ONLY))
+    if "lang" not in (*names, *declared):
+        names.append("lang")
+        parameters.append(_option("lang"))
 
     @wraps(command)
     def gather(**values: object) -> None:
         given = Flags({name: value for name in names if (value := values.pop(name)) is not None})
         try:
-            command(flags=given, **values)
+            command(**values, **({"flags": given} if "flags" in declared else {}))
         except KeyboardInterrupt:  # outside a run; typer would exit with no outcome
-            raise Interrupted("Interrupted before the end.") from None
+            raise Interrupted(tr("Interrupted before the end.")) from None
 
     vars(gather)["__signature__"] = signature(command).replace(parameters=parameters)
-    return gather if names else command
+    return gather
+
+
+def _option(setting: str) -> Parameter:
+    return Parameter(setting, Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[setting])

@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option
 from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.core.errors import BadInput, Status
+from phone_agent.language import tr
 from phone_agent.terminal.outcome import show_outcome
 from phone_agent.terminal.output import err
 
@@ -49,7 +50,9 @@ def run(
     from phone_agent.terminal.agent import make_agent
 
     if ios_only:
-        raise BadInput("iOS is not supported. To pair an Android phone, use `phone-agent pair`.")
+        raise BadInput(
+            tr("iOS is not supported. To pair an Android phone, use `phone-agent pair`.")
+        )
     with sandboxed(flags.settings(), sandbox, traps=True) as settings:
         Server(settings)  # refuses HarmonyOS and iOS
         if connect:
@@ -64,7 +67,7 @@ def run(
         if enable_tcpip:
             return devices.enable_tcpip(settings, enable_tcpip)
         if save and task is None:
-            raise BadInput("--save needs a task.")
+            raise BadInput(tr("--save needs a task."))
         shape = None
         if schema:
             from phone_agent.planning import load_schema
@@ -78,9 +81,12 @@ def run(
             outcome = agent.execute(text, schema=shape, edit=edit, save=save)
             show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
             if save and outcome.ok and not save.is_file():
-                err.print(f"{save} was not saved. The run's report says why.", style="yellow")
+                err.print(
+                    tr("{path} was not saved. The run's report says why.", path=save),
+                    style="yellow",
+                )
             elif save and outcome.ok and not settings.quiet:
-                err.print(f"Saved. Repeat it with: phone-agent replay {save}")
+                err.print(tr("Saved. Repeat it with: phone-agent replay {path}", path=save))
             code = outcome.exit_code or code
             if outcome.status in (Status.INTERRUPTED, Status.UNAVAILABLE):
                 break

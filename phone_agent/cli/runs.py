@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, launch
 
 from phone_agent.cli.options import LIMITS, Flags, Json
 from phone_agent.config.text import safe
+from phone_agent.language import tr
 from phone_agent.terminal.outcome import show_outcome
 from phone_agent.terminal.output import err, out, print_json
 
@@ -41,7 +42,7 @@ def runs(
         )
         return
     if not found:
-        err.print("There are no runs yet.")
+        err.print(tr("There are no runs yet."))
         return
     task = Column("Task", no_wrap=True, ratio=1)
     table = Table("Run", "Status", "Steps", "Cost", task, box=None, pad_edge=False, expand=True)

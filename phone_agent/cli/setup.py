@@ -7,7 +7,8 @@ from typer import Argument, Exit, Option, prompt
 from phone_agent.cli.options import ENDPOINT, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.core.errors import Status
-from phone_agent.terminal.output import out, print_json
+from phone_agent.language import in_lang, tr
+from phone_agent.terminal.output import err, out, print_json
 
 _MARKS = {
     "ok": ("ok   ", "green"),
@@ -69,7 +70,9 @@ def pair(
 
     if address and address.isdecimal():
         address, code = code, address
-    pair(Flags().settings(), code or prompt("Pairing code", err=True), address)
+    pair(
+        Flags().settings(), code or prompt(in_lang(tr("Pairing code"), err.lang), err=True), address
+    )
 
 
 def apps(

@@ -1,6 +1,7 @@
 """Text from a model or a screen, made fit to show, and the placeholder for a secret."""
 
 import re
+from unicodedata import east_asian_width
 
 from phone_agent.language import edited
 
@@ -12,6 +13,15 @@ PLACEHOLDER = re.compile(r"\{\{\s*secret\s*:\s*(\w+)\s*\}\}", re.IGNORECASE)
 def safe(text: str) -> str:
     """Without the characters that a terminal would obey."""
     return edited(text, lambda told: CONTROL.sub("", told))
+
+
+def width(text: str) -> int:
+    """How many columns of a terminal it takes. A Chinese character takes two."""
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return edited(text, lambda told: told + " " * (columns - width(told)))
 
 
 def in_words(data: object, nested: bool = False) -> str:
