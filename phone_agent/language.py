@@ -64,6 +64,8 @@ def relayed(words: object) -> Phrase:
     if isinstance(english := str(words), Phrase):
         return english
     for template, chinese in _table("relayed").items():
+        if not english.startswith(template.partition("{")[0]):  # which spares compiling it
+            continue
         pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.{0,500}?)", re.escape(template))
         if found := re.fullmatch(pattern, english, re.DOTALL):
             why = found.groupdict().get("why")

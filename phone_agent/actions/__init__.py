@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from phone_agent.language import Phrase, joined, relayed, tr
+
 GRID = 1000
 Coordinate = Annotated[float, Field(ge=0, le=GRID)]
 Point = tuple[Coordinate, Coordinate]
@@ -23,20 +25,30 @@ class _Action(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    @property
+    def verb(self) -> str:
+        return relayed(type(self).__name__)
+
     def __str__(self) -> str:
         """One line for people, such as `Tap (500, 320)`."""
-        values = self.model_dump(exclude={"kind"}, exclude_defaults=True).values()
-        return " ".join([type(self).__name__, *map(_show, values)])
+        fields = self.model_dump(exclude={"kind"}, exclude_defaults=True)
+        return joined(" ", [self.verb, *(_show(name, value) for name, value in fields.items())])
 
     def named(self, label: str) -> str:
         """The same with the name of what it touched, if that is known: `Tap Add to cart`."""
-        return f"{type(self).__name__} {label}" if label else str(self)
+        return self.verb + " " + label if label else str(self)
 
 
-def _show(value: object) -> str:
+def _show(field: str, value: object) -> str:
     if isinstance(value, tuple):
         return "({:.0f}, {:.0f})".format(*value)
-    return f"{value:g} s" if isinstance(value, float) else repr(value)
+    if isinstance(value, float):
+        return tr("{seconds:g} s", seconds=value)
+    if field in ("key", "mode", "orientation"):
+        return Phrase(repr(value), relayed(value).cn)
+    if field == "on":
+        return Phrase(repr(value), tr("on" if value else "off").cn)
+    return Phrase(repr(value), tr("failed").cn) if field == "success" else repr(value)
 
 
 class Launch(_Action):

@@ -7,7 +7,8 @@ from typer import Argument, Exit, Option, Typer
 from phone_agent.cli.options import ENDPOINT, Flags, Json, with_flags
 from phone_agent.config.app_names import identify
 from phone_agent.core.errors import BadInput
-from phone_agent.terminal.output import count, err, out, print_json
+from phone_agent.language import joined, listed, relayed, tr
+from phone_agent.terminal.output import err, out, print_json
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -35,9 +36,9 @@ def add(
     hit = edit.add(_settings(flags), " ".join(text), app=app, profile=profile)
     _list([hit])
     if hit.entry.text != one_line(" ".join(text)):
-        err.print("A secret was left out. In a task, write {{secret:NAME}} for one.")
+        err.print(tr("A secret was left out. In a task, write {{{{secret:NAME}}}} for one."))
     if hit.page.startswith(PROPOSALS):
-        err.print("Another agent owns that page. Others see this after the owner's next dream.")
+        err.print(tr("Another agent owns that page. Others see this after the owner's next dream."))
 
 
 @app.command()
@@ -56,7 +57,7 @@ def search(
     hits = Retriever(settings, Store(settings), _warn).search(" ".join(query), limit)
     _list(hits, json=json)
     if not hits:
-        err.print("Nothing matches.")
+        err.print(tr("Nothing matches."))
 
 
 @app.command()
@@ -79,12 +80,14 @@ def show(
         hits = draft.look_up(package)
     _list(hits, json=json)
     if draft.problems:
-        raise BadInput(" ".join(draft.problems.values()))
+        raise BadInput(joined(" ", draft.problems.values()))
     if what and not hits:
-        raise BadInput(f"No page or entry is called {what!r}. Try `phone-agent memory search`.")
+        raise BadInput(
+            tr("No page or entry is called {what!r}. Try `phone-agent memory search`.", what=what)
+        )
     if not hits:
-        err.print("No long-term entries yet. `memory add` and `dream` write them.")
-    err.print(f"The pages are in {draft.store.root}", style="dim")
+        err.print(tr("No long-term entries yet. `memory add` and `dream` write them."))
+    err.print(tr("The pages are in {folder}", folder=draft.store.root), style="dim")
 
 
 @app.command()
@@ -100,18 +103,28 @@ def forget(
 
     settings = _settings(flags)
     result = edit.forget(settings, " ".join(what), purge=purge, many=every)
-    out.print("Forgot:" if result.entries else "Nothing on this agent's pages matches.")
+    out.print(tr("Forgot:") if result.entries else tr("Nothing on this agent's pages matches."))
     _list(result.entries)
-    commits = count(result.commits, "commit")
+    commits = tr("{n} commit" if result.commits == 1 else "{n} commits", n=result.commits)
     if result.commits and purge:
-        out.print(f"Purged from {commits} of Git history. A clone or a backup keeps its own copy.")
+        out.print(
+            tr(
+                "Purged from {commits} of Git history. A clone or a backup keeps its own copy.",
+                commits=commits,
+            )
+        )
     elif result.commits:
-        out.print(f"Git history still holds it, in {commits}. Repeat with --purge to remove that.")
+        out.print(
+            tr(
+                "Git history still holds it, in {commits}. Repeat with --purge to remove that.",
+                commits=commits,
+            )
+        )
     elif not result.elsewhere:
-        out.print("Git history holds nothing of it.")
+        out.print(tr("Git history holds nothing of it."))
     for run in sorted({hit.entry.source for hit in result.entries}):
         if (folder := settings.home / "runs" / run).is_dir():
-            out.print(f"The run's own journal is not memory, and stays: {folder}")
+            out.print(tr("The run's own journal is not memory, and stays: {folder}", folder=folder))
     for remark in result.elsewhere:
         err.print(remark)
     if not result.entries and not (purge and result.commits):
@@ -128,8 +141,8 @@ def accept(
     from phone_agent.memory import edit
 
     advice = edit.accept(_settings(flags), proposal)
-    out.print(f"Every run is now told: {advice.text}")
-    out.print(f"To undo: phone-agent memory forget {advice.id}", style="dim")
+    out.print(tr("Every run is now told: {text}", text=advice.text))
+    out.print(tr("To undo: phone-agent memory forget {id}", id=advice.id), style="dim")
 
 
 def dream(
@@ -150,28 +163,37 @@ def dream(
 
         entry, how = dream_entry(settings)
         out.print(entry)
-        err.print(f"{how} It reads the model and its key from config.toml, not from your shell.")
+        err.print(
+            tr(
+                "{how} It reads the model and its key from config.toml, not from your shell.",
+                how=how,
+            )
+        )
         return
     if not no_model and not dream.has_model(settings):
-        err.print("No model is set, so only the mechanical parts are done.")
+        err.print(tr("No model is set, so only the mechanical parts are done."))
     result = dream.dream(settings, dry_run=dry_run, use_model=not no_model, warn=_warn)
     for problem in result.problems:
-        _warn(f"Skipped: {problem}")
+        _warn(tr("Skipped: {problem}", problem=problem))
     if result.usage.calls:
-        err.print(f"{count(result.usage.calls, 'call')}, {result.usage.price}", style="dim")
+        err.print(listed([result.usage.calls_made, result.usage.price]), style="dim")
     if dry_run:
-        out.print(result.diff.rstrip() or "Nothing would change.")
+        out.print(result.diff.rstrip() or tr("Nothing would change."))
         return
     for news in result.news:
         out.print(_announce(news))
-    changed = f"Committed. Changed: {', '.join(result.pages)}" if result.pages else "Committed."
-    out.print(changed if result.committed else "Nothing to change.")
+    changed = (
+        tr("Committed. Changed: {pages}", pages=listed(result.pages))
+        if result.pages
+        else tr("Committed.")
+    )
+    out.print(changed if result.committed else tr("Nothing to change."))
 
 
 def _settings(flags: Flags) -> "Settings":
     settings = flags.settings()
     if not settings.memory:
-        raise BadInput("Memory is switched off, by PHONE_AGENT_MEMORY or in config.toml.")
+        raise BadInput(tr("Memory is switched off, by PHONE_AGENT_MEMORY or in config.toml."))
     return settings
 
 
@@ -181,9 +203,12 @@ def _warn(text: str) -> None:
 
 def _announce(news: "Entry") -> str:
     if news.kind == "prompt":
-        return (
-            f"Proposed for the prompt: {news.text}\n  Evidence: {news.more.get('evidence', '')}\n"
-            f"  To accept: phone-agent memory accept {news.id}"
+        return tr(
+            "Proposed for the prompt: {text}\n  Evidence: {evidence}\n"
+            "  To accept: phone-agent memory accept {id}",
+            text=news.text,
+            evidence=news.more.get("evidence", ""),
+            id=news.id,
         )
     return f"{news.source}: {news.text}" if news.kind == "died" else news.text
 
@@ -193,8 +218,10 @@ def _list(hits: "Sequence[Hit]", *, json: bool = False) -> None:
         print_json([hit.as_json() for hit in hits])
         return
     for page, entry in hits:
-        kind = f"{entry.kind}: " if entry.kind else ""
-        facts = filter(None, (page, entry.source, str(entry.day or "")))
-        details = f"{', '.join(facts)}, confidence {entry.confidence:g}"
-        out.print((entry.id, "cyan"), f"  {kind}{entry.text}")
-        out.print(f"          {details}", style="dim")
+        kind = relayed(entry.kind) + ": " if entry.kind else ""
+        facts = filter(None, (page, relayed(entry.source), str(entry.day or "")))
+        details = tr(
+            "{facts}, confidence {confidence:g}", facts=listed(facts), confidence=entry.confidence
+        )
+        out.print((entry.id, "cyan"), "  ", kind, entry.text)
+        out.print("          ", details, style="dim")

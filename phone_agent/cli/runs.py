@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, launch
 
 from phone_agent.cli.options import LIMITS, Flags, Json
 from phone_agent.config.text import safe
-from phone_agent.language import tr
+from phone_agent.language import in_lang, tr
 from phone_agent.terminal.outcome import show_outcome
 from phone_agent.terminal.output import err, out, print_json
 
@@ -44,13 +44,14 @@ def runs(
     if not found:
         err.print(tr("There are no runs yet."))
         return
-    task = Column("Task", no_wrap=True, ratio=1)
-    table = Table("Run", "Status", "Steps", "Cost", task, box=None, pad_edge=False, expand=True)
+    names = out.told(tr("Run"), tr("Status"), tr("Steps"), tr("Cost"))
+    task = Column(in_lang(tr("Task"), out.lang), no_wrap=True, ratio=1)
+    table = Table(*names, task, box=None, pad_edge=False, expand=True)
     for run in found:
         tally = Tally(run.records)
         spent = str(tally.steps), tally.total.price
         words = safe(run.started.task).split()
-        table.add_row(run.id, run.state.replace("_", " "), *spent, " ".join(words))
+        table.add_row(*out.told(run.id, run.state_label, *spent, " ".join(words)))
     out.console.print(table, soft_wrap=False)
 
 
@@ -70,6 +71,7 @@ def resume(
 
 
 def report(
+    flags: Annotated[Flags, "lang"],
     run: Run = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Default: in the run's folder.")
@@ -80,7 +82,7 @@ def report(
     from phone_agent.runs.report import write_report
     from phone_agent.runs.store import find_run
 
-    path = write_report(find_run(Flags().settings().home, run).folder, output)
+    path = write_report(find_run(flags.settings().home, run).folder, output, flags.get("lang", ""))
     out.print(str(path))
     if show:
         launch(path.resolve().as_uri())

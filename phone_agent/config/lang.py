@@ -27,7 +27,7 @@ def as_lang(name: object) -> str:
     return "cn" if lang == "zh" else lang
 
 
-def chosen_lang(flag: str = "") -> str:
+def chosen_lang(flag: str = "", otherwise: str = DEFAULT_LANG) -> str:
     """The flag, or else the setting `lang`. A value that is no language is passed over."""
     variables = {name.upper(): value for name, value in os.environ.items()}
     given = [flag, variables.get("PHONE_AGENT_LANG")]
@@ -35,4 +35,4 @@ def chosen_lang(flag: str = "") -> str:
         home = Path(variables.get("PHONE_AGENT_HOME") or default_home()).expanduser()
         stored = read_toml(home / "config.toml")
         given += [value for key, value in stored.items() if key.lower() == "lang"]
-    return next((lang for lang in map(as_lang, given) if lang in ("cn", "en")), DEFAULT_LANG)
+    return next((lang for lang in map(as_lang, given) if lang in ("cn", "en")), otherwise)

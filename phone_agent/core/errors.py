@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from phone_agent.language import tr
+
 
 class Status(str, Enum):
     """How a run ended. The order gives the exit codes."""
@@ -17,6 +19,19 @@ class Status(str, Enum):
     @property
     def exit_code(self) -> int:
         return 130 if self is Status.INTERRUPTED else list(Status).index(self)
+
+    @property
+    def label(self) -> str:
+        """For people."""
+        return {
+            Status.DONE: tr("done"),
+            Status.FAILED: tr("failed"),
+            Status.BAD_INPUT: tr("bad input"),
+            Status.UNAVAILABLE: tr("unavailable"),
+            Status.LIMIT: tr("limit"),
+            Status.NEEDS_PERSON: tr("needs person"),
+            Status.INTERRUPTED: tr("interrupted"),
+        }[self]
 
 
 class Stop(Exception):

@@ -36,6 +36,10 @@ class Usage(BaseModel):
         return self.input_tokens + self.output_tokens
 
     @property
+    def calls_made(self) -> str:
+        return tr("{n} call" if self.calls == 1 else "{n} calls", n=self.calls)
+
+    @property
     def price(self) -> str:
         return tr("cost unknown") if self.cost is None else f"${self.cost:.4f}"
 

@@ -81,7 +81,7 @@ class Memory:
             yield
         except (Stop, OSError) as error:
             self._working = False
-            self._warn(f"This run goes on without memory. {error}")
+            self._warn(tr("This run goes on without memory. {error}", error=error))
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:

@@ -58,7 +58,7 @@ class Diary:
                 self._start()
             case records.Looked():
                 if record.changed is False and self._doing and not self._doing.startswith("Wait"):
-                    self._stumble(self._say("no_reaction", action=self._doing))
+                    self._stumble(self._say("no_reaction", action=in_lang(self._doing, self._lang)))
                 if record.package and record.app != HOME:
                     self._app = {"app": record.app or record.package, "package": record.package}
             case records.Decided(decision=decision):
@@ -69,10 +69,12 @@ class Diary:
                     tr("Check on the phone whether {action} happened, then:", action=self._doing)
                 )
             case records.Result(ok=True) if self._doing:
-                self._done.append(f"{self._doing} {self._thinking[:60]}".strip())
+                self._done.append(
+                    f"{in_lang(self._doing, self._lang)} {self._thinking[:60]}".strip()
+                )
                 self._hand_off(tr("Go on with:"))
             case records.Result(ok=False):
-                self._stumble(f"{self._doing}: {record.feedback}")
+                self._stumble(self._doing + ": " + record.feedback)
             case records.Asked():
                 self._asked(record)
             case records.Corrected():
@@ -135,7 +137,7 @@ class Diary:
         if outcome.ok or (self._mode == "flow" and outcome.status is Status.FAILED):
             self._forget_handoff()
         else:
-            why = self._clean(in_lang(outcome.message, self._lang), 250) or outcome.status.value
+            why = said or outcome.status.label
             self._hand_off(tr("Deal with “{message}”, then:", message=why))
 
     def _names_a_cause(self, outcome: Outcome) -> bool:
@@ -170,7 +172,7 @@ class Diary:
         )
 
     def _clean(self, text: str, limit: int = LONGEST_ENTRY) -> str:
-        return one_line(private.hide(text, self._hidden), limit)
+        return one_line(private.hide(in_lang(text, self._lang), self._hidden), limit)
 
     def _say(self, block: str, **values: object) -> str:
         return render(f"memory#{block}", self._lang, **values)
@@ -178,4 +180,10 @@ class Diary:
 
 def describe(action: Action) -> str:
     """What is typed is left out: it may be a password that nobody declared."""
-    return "" if isinstance(action, Finish) else "Type" if isinstance(action, Type) else str(action)
+    return (
+        ""
+        if isinstance(action, Finish)
+        else action.verb
+        if isinstance(action, Type)
+        else str(action)
+    )

@@ -16,6 +16,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
+from phone_agent.language import in_lang, tr
 from phone_agent.memory import distil, history, words
 from phone_agent.memory.diary import ENDINGS, STARTS, describe
 from phone_agent.memory.draft import Draft
@@ -78,11 +79,11 @@ def dream(
         distil.apply(draft, distilled)
         _copy_failures(draft, settings.lang)
         _take_proposals(draft)
-        news += _add_figures(draft, today)
+        news += _add_figures(draft, today, settings.lang)
         _prune_days(draft, today)
         _prune_entries(draft, today)
         if draft.readable(store.suggestions):
-            _suggest_flows(draft, today)
+            _suggest_flows(draft, today, settings.lang)
             news += draft[store.suggestions].entries
         problems = [*distilled.problems, *draft.problems.values()]
         result = DreamResult(draft.diff(), draft.touched(), news, problems, distilled.usage)
@@ -106,7 +107,7 @@ def _note_deaths(settings: Settings, draft: Draft, today: date) -> list[Entry]:
         if entry.kind in ENDINGS or not (run.folder / JOURNAL).is_file() or run.live:
             continue
         try:
-            action = describe(run.unsure.action) if run.unsure else ""
+            action = in_lang(describe(run.unsure.action), settings.lang) if run.unsure else ""
         except BadInput as error:
             draft.problems[name] = str(error)
             continue
@@ -155,18 +156,26 @@ def _take_proposals(draft: Draft) -> None:
             draft.delete(name)
 
 
-def _add_figures(draft: Draft, today: date) -> list[Entry]:
+def _add_figures(draft: Draft, today: date, lang: str) -> list[Entry]:
     week, name = _diary(draft, today, WEEK), draft.store.figures
     runs = list({entry.source: entry for entry in week if entry.kind in ENDINGS}.values())
     if not runs or not draft.readable(name):
         return []
     worked = sum(run.kind == "worked" for run in runs)
     steps, costs = _numbers(runs, "steps"), _numbers(runs, "cost")
-    text = f"Week to {today}: success {worked} of {len(runs)} ({worked / len(runs):.0%}), "
-    text += f"{mean(steps):.1f} steps a task, " if steps else ""
-    text += f"cost ${mean(costs):.4f} a task" if costs else "cost unknown"
-    text += f" for the {len(costs)} with a known price" if 0 < len(costs) < len(runs) else ""
-    figures = Entry(text, DREAMT, today)
+    text = tr(
+        "Week to {today}: success {worked} of {runs} ({share:.0%}), ",
+        today=today,
+        worked=worked,
+        runs=len(runs),
+        share=worked / len(runs),
+    )
+    text += tr("{steps:.1f} steps a task, ", steps=mean(steps)) if steps else ""
+    text += tr("cost ${cost:.4f} a task", cost=mean(costs)) if costs else tr("cost unknown")
+    text += (
+        tr(" for the {n} with a known price", n=len(costs)) if 0 < len(costs) < len(runs) else ""
+    )
+    figures = Entry(in_lang(text, lang), DREAMT, today)
     draft[name].remove(lambda old: old != figures and (old.source, old.day) == (DREAMT, today))
     draft.put(name, figures)
     return [figures]
@@ -210,15 +219,22 @@ def _prune_entries(draft: Draft, today: date) -> None:
         draft.move_to(store.notes, draft[store.memory].remove(lambda entry: entry.id in oldest))
 
 
-def _suggest_flows(draft: Draft, today: date) -> None:
+def _suggest_flows(draft: Draft, today: date, lang: str) -> None:
     diary, page = _diary(draft), draft[draft.store.suggestions]
     worked = {entry.source for entry in diary if entry.kind == "worked"}
     tasks = {e.source: e for e in diary if e.kind in ("wanted", "said") and e.source in worked}
     newest = {words.canonical(task.text): task for task in tasks.values()}
     suggestions = [
         Entry(
-            f"“{newest[task].text}” worked {times} times. Run it with --save NAME.flow.yaml, "
-            "and the flow replays with no model.",
+            in_lang(
+                tr(
+                    "“{task}” worked {times} times. "
+                    "Run it with --save NAME.flow.yaml, and the flow replays with no model.",
+                    task=newest[task].text,
+                    times=times,
+                ),
+                lang,
+            ),
             newest[task].source,
             newest[task].day or today,
             kind="flow",

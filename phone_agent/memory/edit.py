@@ -8,6 +8,7 @@ from phone_agent.config.app_names import identify
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import tr
 from phone_agent.memory import history, private, words
 from phone_agent.memory.draft import Draft
 from phone_agent.memory.pages import ADDED, BY_HAND, DREAMT, Entry, Hit, MemoryPage, one_line
@@ -26,9 +27,9 @@ def storable(settings: Settings, text: str) -> str:
 def add(settings: Settings, text: str, *, app: str | None = None, profile: bool = False) -> Hit:
     entry = Entry(storable(settings, text), ADDED, date.today())
     if not 0 < len(entry.text) <= LONGEST_ENTRY:
-        raise BadInput(f"An entry is 1 to {LONGEST_ENTRY} characters long.")
+        raise BadInput(tr("An entry is 1 to {most} characters long.", most=LONGEST_ENTRY))
     if app is not None and (profile or not app.strip()):
-        raise BadInput("Give --app with an app's name or package, or --profile, but not both.")
+        raise BadInput(tr("Give --app with an app's name or package, or --profile, but not both."))
     store = Store(settings)
     with store.locked():
         draft = Draft(store)
@@ -52,7 +53,10 @@ def accept(settings: Settings, entry_id: str) -> Entry:
         found = draft[store.suggestions].remove(lambda e: e.kind == "prompt" and e.id == wanted)
         if not found:
             raise BadInput(
-                f"No proposal has the id {entry_id}. See `phone-agent memory show suggestions`."
+                tr(
+                    "No proposal has the id {id}. See `phone-agent memory show suggestions`.",
+                    id=entry_id,
+                )
             )
         advice = replace(found[0], kind="advice", day=date.today(), confidence=1.0, more={})
         draft.put(store.memory, advice)
@@ -81,7 +85,7 @@ def forget(
     """
     store, what = Store(settings), words.fold(one_line(what))
     if not what:
-        raise BadInput("Say what to forget: an entry's id, a run's id, or some of its text.")
+        raise BadInput(tr("Say what to forget: an entry's id, a run's id, or some of its text."))
     if not store.root.exists():
         return ForgetResult([], 0, [])
 
@@ -99,14 +103,20 @@ def forget(
         owners = {name: _owner(name, page) or store.agent for name, page in pages.items()}
         foreign = {name: owner for name, owner in owners.items() if owner != store.agent}
         elsewhere = [
-            f"{name} has it too. That is not this agent's page: use --agent {owner}."
+            tr(
+                "{page} has it too. That is not this agent's page: use --agent {owner}.",
+                page=name,
+                owner=owner,
+            )
             for name, owner in foreign.items()
             if any(map(matches, pages[name].entries))
         ]
         ours = (name for name in pages if name not in foreign)
         gone = [Hit(name, entry) for name in ours for entry in pages[name].remove(matches)]
         if len(gone) > MANY and not many:
-            raise BadInput(f"{len(gone)} entries match. Say more exactly which, or add --all.")
+            raise BadInput(
+                tr("{n} entries match. Say more exactly which, or add --all.", n=len(gone))
+            )
 
         def unwanted(name: str, entry: Entry) -> bool:
             return name not in foreign and matches(entry)  # a page may have had another name

@@ -25,6 +25,7 @@ from dulwich.refs import HEADREF
 from dulwich.repo import Repo
 
 from phone_agent.core.errors import BadInput, Unavailable
+from phone_agent.language import tr
 from phone_agent.memory.pages import Entry
 from phone_agent.memory.store import Store
 
@@ -72,7 +73,12 @@ def holding(store: Store, unwanted: Unwanted) -> int:
 def refuse_stash(store: Store) -> None:
     """A purge deletes the reflogs, and Git keeps its list of stashes in one."""
     if (store.root / ".git/logs/refs/stash").exists():
-        raise BadInput(f"{store.root} has a Git stash, which a purge would lose. Pop or drop it.")
+        raise BadInput(
+            tr(
+                "{folder} has a Git stash, which a purge would lose. Pop or drop it.",
+                folder=store.root,
+            )
+        )
 
 
 def purge(store: Store, unwanted: Unwanted) -> None:
@@ -122,8 +128,13 @@ def _repository(store: Store) -> Iterator[Repo]:
             yield repo
     except _FAULTS as error:
         raise Unavailable(
-            f"The pages are saved, but Git cannot use {git} ({type(error).__name__}: {error}). "
-            "Repair it, or move it away to start a new history."
+            tr(
+                "The pages are saved, but Git cannot use {git} ({kind}: {error}). "
+                "Repair it, or move it away to start a new history.",
+                git=git,
+                kind=type(error).__name__,
+                error=error,
+            )
         ) from error
     finally:
         busy.unlink()
@@ -135,7 +146,12 @@ def _stage(store: Store, repo: Repo) -> ObjectID:
         ignore.write_bytes(IGNORED.encode())
     index = _index(repo)
     if index.has_conflicts():
-        raise Unavailable(f"The pages are saved, but not committed: {store.root} is in a conflict.")
+        raise Unavailable(
+            tr(
+                "The pages are saved, but not committed: {folder} is in a conflict.",
+                folder=store.root,
+            )
+        )
     for path in list(index):
         if not (store.root / path.decode(errors="surrogateescape")).exists():
             del index[path]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from phone_agent.core.errors import BadInput, Unavailable
+from phone_agent.language import tr
 from phone_agent.memory import words
 from phone_agent.memory.pages import Entry, Hit, MemoryPage
 from phone_agent.memory.store import PROPOSALS, WIKI, Store, stem
@@ -83,9 +84,9 @@ class Index:
                     self._update(name, store.read(name), stamp)
                 known.pop(name, None)
             except (BadInput, OSError) as error:
-                warn(f"Memory skips a page. {error}")
+                warn(tr("Memory skips a page. {error}", error=error))
             except UnicodeEncodeError:
-                warn(f"Memory skips a page. The name {name!a} is not UTF-8.")
+                warn(tr("Memory skips a page. The name {name!a} is not UTF-8.", name=name))
         for name in known:
             self._update(name, MemoryPage("", {}, []), "")
             self._db.execute("DELETE FROM pages WHERE name = ?", [name])
@@ -150,7 +151,9 @@ def open_index(store: Store, warn: Callable[[str], None]) -> Iterator[Index]:
                 yield Index(store, database)
         except sqlite3.Error as error:
             path.unlink(missing_ok=True)
-            raise Unavailable(f"The memory's index failed, and will be rebuilt: {error}") from error
+            raise Unavailable(
+                tr("The memory's index failed, and will be rebuilt: {error}", error=error)
+            ) from error
 
 
 def _marks(values: Sequence[str]) -> str:

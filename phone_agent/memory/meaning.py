@@ -17,6 +17,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, ModelUnavailable, Unavailable
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import tr
 from phone_agent.memory.store import Store
 from phone_agent.model.providers import NO_KEY, Address, Provider
 from phone_agent.model.refusals import Refusal
@@ -80,23 +81,27 @@ class SemanticSearch:
                         database.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
                     known.update(rows)
         except sqlite3.Error as error:
-            raise Unavailable(f"Cannot use {self._path}: {error}. Delete it.") from error
-        joined = b"".join(known[key] for key in keys)
-        if len(joined) != 4 * size * len(keys):
-            raise ModelUnavailable("The embeddings model gave vectors of different lengths.")
-        return np.frombuffer(joined, np.float32).reshape(len(keys), size)
+            raise Unavailable(
+                tr("Cannot use {path}: {error}. Delete it.", path=self._path, error=error)
+            ) from error
+        packed = b"".join(known[key] for key in keys)
+        if len(packed) != 4 * size * len(keys):
+            raise ModelUnavailable(tr("The embeddings model gave vectors of different lengths."))
+        return np.frombuffer(packed, np.float32).reshape(len(keys), size)
 
     def _vectors(self, texts: list[str]) -> Vectors:
         vectors = self._embed([self._scrub(text)[:1000] for text in texts])
         if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
-            raise ModelUnavailable("The embeddings model did not give one vector for each text.")
+            raise ModelUnavailable(
+                tr("The embeddings model did not give one vector for each text.")
+            )
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
     @cached_property
     def _embed(self) -> Embed:
         if not (model := self._settings.embeddings_model):
-            raise BadInput("Set embeddings_model to the name of the endpoint's model.")
+            raise BadInput(tr("Set embeddings_model to the name of the endpoint's model."))
         url = self._settings.embeddings_base_url
         return _endpoint(self._settings, url, model) if url else _local(model)
 
@@ -120,8 +125,14 @@ def _endpoint(settings: Settings, url: str, model: str) -> Embed:
         except Refusal as refusal:
             problem = address.without_key(str(refusal))
         except (KeyError, TypeError, ValueError):
-            problem = "its answer holds no vectors"
-        raise ModelUnavailable(f"The embeddings endpoint {address.shown} failed: {problem}")
+            problem = tr("its answer holds no vectors")
+        raise ModelUnavailable(
+            tr(
+                "The embeddings endpoint {url} failed: {problem}",
+                url=address.shown,
+                problem=problem,
+            )
+        )
 
     weakref.finalize(embed, connection.close)
     return embed
@@ -144,9 +155,13 @@ def _local(model: str) -> Embed:
         weights = _file(model, "onnx/model.onnx")
         session = InferenceSession(weights, options, providers=["CPUExecutionProvider"])
     except ImportError as error:
-        raise BadInput("A local embeddings model needs phone-agent's `meaning` extra.") from error
+        raise BadInput(
+            tr("A local embeddings model needs phone-agent's `meaning` extra.")
+        ) from error
     except Exception as error:  # these three libraries' errors have no narrower common base
-        raise ModelUnavailable(f"Cannot load the embeddings model {model}: {error}") from error
+        raise ModelUnavailable(
+            tr("Cannot load the embeddings model {model}: {error}", model=model, error=error)
+        ) from error
 
     def embed_one(text: str) -> Vectors:
         encoded = tokenizer.encode(text)  # padded or cut short, as the model's file may say

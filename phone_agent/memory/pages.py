@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from phone_agent.config.text import CONTROL
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 
 FORMAT = 1
 BY_HAND = "by hand"
@@ -166,11 +167,24 @@ def _front_matter(text: str, name: str) -> dict[str, Any]:
     try:
         loaded = YAML(typ="base").load(text) or {}
     except (YAMLError, RecursionError) as error:
-        problem = getattr(error, "problem", None) or "it cannot be parsed"
-        raise BadInput(f"The front matter of {name} is not valid YAML: {problem}.") from error
+        problem = getattr(error, "problem", None) or tr("it cannot be parsed")
+        raise BadInput(
+            tr(
+                "The front matter of {name} is not valid YAML: {problem}.",
+                name=name,
+                problem=relayed(problem),
+            )
+        ) from error
     if not isinstance(loaded, dict):
-        raise BadInput(f"The front matter of {name} must be `name: value` lines.")
+        raise BadInput(tr("The front matter of {name} must be `name: value` lines.", name=name))
     front = {str(key).lower(): value for key, value in loaded.items() if isinstance(value, str)}
     if (version := front.get("format", str(FORMAT))) != str(FORMAT):
-        raise BadInput(f"{name} has format {version}; this release reads format {FORMAT}.")
+        raise BadInput(
+            tr(
+                "{name} has format {version}; this release reads format {known}.",
+                name=name,
+                version=version,
+                known=FORMAT,
+            )
+        )
     return front

@@ -10,6 +10,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Stop
 from phone_agent.core.screen import HOME
+from phone_agent.language import tr
 from phone_agent.memory import words
 from phone_agent.memory.index import LASTING, RECENT, SHELVES, Index, Row, open_index, parsed
 from phone_agent.memory.pages import BY_HAND, Entry, Hit, one_line
@@ -92,7 +93,7 @@ class Retriever:
             return parsed(rows[text] for text in texts)
         except Stop as error:
             self._meaning = None
-            self._warn(f"Memory is searched by words alone. {error}")
+            self._warn(tr("Memory is searched by words alone. {error}", error=error))
             return []
 
 

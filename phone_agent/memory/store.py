@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from phone_agent.config.files import read_text
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Unavailable
+from phone_agent.language import tr
 from phone_agent.memory.pages import Entry, MemoryPage
 
 LARGEST_PAGE = 20_000_000
@@ -49,7 +50,10 @@ class Store:
         self.agent = file_name(settings.agent)
         if self.agent != settings.agent.casefold().replace(" ", "-"):
             raise BadInput(
-                f"{settings.agent!r} cannot name an agent. Use up to 60 letters, digits, - and _."
+                tr(
+                    "{agent!r} cannot name an agent. Use up to 60 letters, digits, - and _.",
+                    agent=settings.agent,
+                )
             )
         self.root = settings.home / "memory"
         self.cache = self.root / ".cache"
@@ -72,9 +76,13 @@ class Store:
             with self._lock:
                 yield
         except Timeout as error:
-            raise Unavailable(f"Another process keeps {self.root} locked. Try again.") from error
+            raise Unavailable(
+                tr("Another process keeps {folder} locked. Try again.", folder=self.root)
+            ) from error
         except OSError as error:
-            raise Unavailable(f"Cannot use the memory in {self.root}: {error}") from error
+            raise Unavailable(
+                tr("Cannot use the memory in {folder}: {error}", folder=self.root, error=error)
+            ) from error
 
     def names(self, *folders: str) -> list[str]:
         """The pages in some folders, by default all that this agent may read."""

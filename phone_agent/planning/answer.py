@@ -20,11 +20,6 @@ from phone_agent.planning.wording import prompt, quote
 from phone_agent.records.plan import Finding
 
 _CITATION = re.compile(r"( ?)\[(F\d+(?:[,，、 ]+F\d+)*)\]")
-_TRUST = {
-    "high": tr("high confidence"),
-    "medium": tr("medium confidence"),
-    "low": tr("low confidence"),
-}
 
 
 def final_answer(session: Session, plan: Plan, schema: Schema | None) -> Answer:
@@ -108,8 +103,13 @@ def _left_undone(plan: Plan, met: bool) -> list[str]:
 def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
     def cite(finding: Finding) -> str:
         step = "" if finding.step is None else ", " + tr("step {number}", number=finding.step)
-        trust = _TRUST[finding.confidence]
-        return f"[F{finding.number}] {finding.text} ({finding.origin}" + step + "; " + trust + ")"
+        return (
+            f"[F{finding.number}] {finding.text} ({finding.origin}"
+            + step
+            + "; "
+            + finding.trust
+            + ")"
+        )
 
     sections = {
         tr("Findings:"): [cite(finding) for finding in plan.findings],

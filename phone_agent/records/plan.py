@@ -12,6 +12,11 @@ from phone_agent.language import tr
 from phone_agent.records.base import Stamped
 
 Confidence = Literal["high", "medium", "low"]
+_TRUST = {
+    "high": tr("high confidence"),
+    "medium": tr("medium confidence"),
+    "low": tr("low confidence"),
+}
 
 
 class Subtask(BaseModel):
@@ -40,6 +45,11 @@ class Finding(BaseModel):
     origin: str
     """An app, a file, a URL or a tool. It comes from the run's records, not the model's word."""
     step: int | None = None
+
+    @property
+    def trust(self) -> str:
+        """The confidence, for people."""
+        return _TRUST[self.confidence]
 
 
 class Planned(Stamped):

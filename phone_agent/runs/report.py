@@ -12,9 +12,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image, ImageOps
 
+from phone_agent.config.lang import DEFAULT_LANG, chosen_lang
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
-from phone_agent.language import Phrase, in_lang, tr
+from phone_agent.language import Phrase, in_lang, relayed, tr
 from phone_agent.records import (
     Called,
     Decided,
@@ -63,12 +64,14 @@ class ReportPage:
         return sum((call.usage for call in self.calls), Usage())
 
 
-def write_report(folder: Path, out: Path | None = None) -> Path:
+def write_report(folder: Path, out: Path | None = None, lang: str = "") -> Path:
+    """In `lang`, or else the language of the settings, or else the one that the run was given."""
     run, out = StoredRun(folder), out or folder / "report.html"
     pages, stopped = _pages(run), run.state != "done"
     failing = [index for index, page in enumerate(pages) if page.failed] or [len(pages)]
     is_test = run.started.mode in ("flow", "client")
-    html = template("report.html", "en").render(
+    lang = chosen_lang(lang, str(run.started.settings.get("lang", DEFAULT_LANG)))
+    html = template("report.html", lang).render(
         run=run,
         records=run.records,
         pages=pages,
@@ -84,7 +87,9 @@ def write_report(folder: Path, out: Path | None = None) -> Path:
         with open_private(out, "wb") as file:
             file.write(html.encode())
     except OSError as error:
-        raise BadInput(f"Cannot write {out}: {error.strerror}.") from error
+        raise BadInput(
+            tr("Cannot write {path}: {why}.", path=out, why=relayed(error.strerror))
+        ) from error
     return out
 
 
@@ -103,7 +108,7 @@ def template(name: str, lang: str) -> Template:
         finalize=shown,
     )
     return templates.get_template(
-        name, globals={"tr": tr, "html_lang": "zh-CN" if lang == "cn" else "en"}
+        name, globals={"tr": tr, "relayed": relayed, "html_lang": "zh-CN" if lang == "cn" else "en"}
     )
 
 

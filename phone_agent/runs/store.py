@@ -92,6 +92,13 @@ class StoredRun:
         return "running" if self.live else "cut_off"
 
     @property
+    def state_label(self) -> str:
+        """The state, for people."""
+        if self.outcome:
+            return self.outcome.status.label
+        return tr("running") if self.live else tr("cut off")
+
+    @property
     def unsure(self) -> Intent | None:
         """The last action, if the run ended between its intent and its result."""
         marks = [record for record in self.records if isinstance(record, Intent | Result)]

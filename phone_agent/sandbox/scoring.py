@@ -16,6 +16,8 @@ from phone_agent.config.settings import Settings, load_settings
 from phone_agent.core.errors import BadInput, Interrupted, LimitReached, Status, Unavailable
 from phone_agent.core.outcome import Outcome, Usage
 from phone_agent.core.person import Callbacks
+from phone_agent.core.prose import Prose
+from phone_agent.language import listed, tr
 from phone_agent.records import Decided, Record
 from phone_agent.sandbox.endpoint import Endpoint
 from phone_agent.sandbox.fonts import languages
@@ -45,7 +47,7 @@ class Score(BaseModel):
     goal: str
     passed: bool
     false_claim: bool
-    faults: list[str]
+    faults: list[Prose]
     outcome: Outcome
 
 
@@ -53,7 +55,7 @@ class Scores(BaseModel):
     """A model's scores on all the trials, as `eval --json` prints them."""
 
     version: Literal[1] = 1
-    model: str
+    model: Prose
     scores: list[Score] = []
     not_run: int = 0
 
@@ -78,10 +80,12 @@ def choose_trials(names: Sequence[str], lang: str | None, seed: int) -> list[Tri
     names = [part.strip().lower() for name in names for part in name.split(",") if part.strip()]
     for name in names:
         if name not in TASKS:
-            near = get_close_matches(name, TASKS, 3) or ["see `phone-agent eval --list`"]
-            raise BadInput(f"There is no task {name!r}. Try: {', '.join(near)}.")
+            near = get_close_matches(name, TASKS, 3) or [tr("see `phone-agent eval --list`")]
+            raise BadInput(
+                tr("There is no task {name!r}. Try: {near}.", name=name, near=listed(near))
+            )
     if lang and lang not in languages():
-        raise Unavailable("No Chinese font was found. Install Noto Sans CJK, or use --lang en.")
+        raise Unavailable(tr("No Chinese font was found. Install Noto Sans CJK, or use --lang en."))
     spoken = [lang] if lang else languages()
     return [Trial(name, each, seed) for name in dict.fromkeys(names or TASKS) for each in spoken]
 
@@ -90,10 +94,10 @@ def judge(trial: Trial, task: Task, outcome: Outcome, gave_up: bool) -> Score:
     """What the agent says can lose it a task, but never win one."""
     faults = task.faults(outcome.message)
     if outcome.ok and not task.possible:
-        faults.append("it cannot be done")
+        faults.append(tr("it cannot be done"))
     false_claim = outcome.ok and bool(faults)
     if not outcome.ok and (task.possible or not gave_up):
-        faults.append(f"{outcome.status.value.replace('_', ' ')}: {outcome.message}")
+        faults.append(outcome.status.label + tr(": ") + outcome.message)
     verdict = {"passed": not faults, "false_claim": false_claim, "faults": faults}
     return Score(**vars(trial), goal=task.goal, outcome=outcome, **verdict)
 
@@ -133,14 +137,16 @@ class Evaluation:
     def _try(self, trial: Trial, share: float) -> Score:
         allowance = (self.settings.max_cost - self._spent) * share
         if allowance <= 0:
-            raise LimitReached(f"The tasks so far cost ${self._spent:.2f}. Raise --max-cost.")
+            raise LimitReached(
+                tr("The tasks so far cost ${spent:.2f}. Raise --max-cost.", spent=self._spent)
+            )
         phone = SimPhone("demo" if self.stand_in is None else "default", trial.lang, trial.seed)
         task, actions = start_task(trial.task, phone), []
 
         def watch(record: Record) -> None:
             if isinstance(record, Decided):
                 if self._stopping.is_set():
-                    raise Interrupted("The other tasks were stopped.")
+                    raise Interrupted(tr("The other tasks were stopped."))
                 actions.append(record.decision.action)
 
         with ExitStack() as stack:

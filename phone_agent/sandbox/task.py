@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from phone_agent.actions import Action, Finish, Wait
 from phone_agent.core.protocols import Decision
+from phone_agent.language import relayed, tr
 from phone_agent.sandbox.apps.settings import SWITCHES
 from phone_agent.sandbox.moves import Moves
 from phone_agent.sandbox.phone import SimPhone
@@ -58,10 +59,11 @@ class Task:
     def faults(self, answer: str = "") -> list[str]:
         """How the phone, or the answer to a question, differs from what was asked for."""
         now = facts(self.phone)
-        found = [f"{key}: {now[key]!r}" for key in now if not _meets(now[key], self._wanted[key])]
+        wrong = (key for key in now if not _meets(now[key], self._wanted[key]))
+        found: list[str] = [relayed(key) + f": {now[key]!r}" for key in wrong]
         whole = rf"(?<![\d.]){re.escape(self.answer)}(\.0+)?(?!\.?\d)"
         if self.answer and not re.search(whole, answer, re.IGNORECASE):
-            found.append(f"the answer is {self.answer}")
+            found.append(tr("the answer is {answer}", answer=self.answer))
         return found
 
     def passed(self, answer: str = "") -> bool:

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from phone_agent.core.errors import Status
-from phone_agent.terminal.output import count, err, out, print_json
+from phone_agent.language import joined, relayed, tr
+from phone_agent.terminal.output import err, out, print_json
 
 if TYPE_CHECKING:
     from phone_agent.core.outcome import Outcome
@@ -16,6 +17,7 @@ def show_outcome(
 ) -> None:
     """Only success is a `Result:` on stdout, so that nothing else can be taken for it.
 
+    Open-AutoGLM's scripts look for that word, so it is the same in each language.
     A run on the built-in phone is not `resumable`, since that phone is gone.
     """
     if outcome.run and not quiet:
@@ -24,33 +26,38 @@ def show_outcome(
         _show_result(outcome, as_json)
     except OSError as error:  # the exit code must still tell the truth, or a retry does it twice
         out.discard()
-        err.print(f"The result could not be printed: {error.strerror}.", style="yellow")
+        err.print(
+            tr("The result could not be printed: {why}.", why=relayed(error.strerror)),
+            style="yellow",
+        )
     if outcome.ok:
         return
-    lead = "Not done: " if outcome.run else "Error: "
-    err.print((lead, "bold red"), outcome.message or "The model gave up.")
+    lead = tr("Not done: " if outcome.run else "Error: ")
+    err.print((lead, "bold red"), outcome.message or tr("The model gave up."))
     if outcome.run and not quiet:
         err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:
-            err.print(f"To go on: phone-agent resume {outcome.run}", style="dim")
+            err.print(tr("To go on: phone-agent resume {run}", run=outcome.run), style="dim")
 
 
 def _show_result(outcome: "Outcome", as_json: bool) -> None:
     if as_json:
         print_json(outcome.model_dump(mode="json") | {"exit_code": outcome.exit_code})
     elif outcome.ok:
-        out.print(f"Result: {outcome.message or 'Task completed'}")
+        out.print("Result: ", outcome.message or "Task completed")
         if outcome.data is not None:
             print_json(outcome.data)
 
 
 def _show_summary(outcome: "Outcome") -> None:
     usage = outcome.usage
-    facts = [count(outcome.steps, "step"), f"{outcome.seconds:.1f} s", count(usage.calls, "call")]
+    steps = tr("{n} step" if outcome.steps == 1 else "{n} steps", n=outcome.steps)
+    facts = [steps, tr("{seconds:.1f} s", seconds=outcome.seconds), usage.calls_made]
     if usage.calls:
-        facts += [f"{usage.tokens:,} tokens", usage.price]
-    stopped = f"Stopped ({outcome.status.value.replace('_', ' ')})"
-    head = ("Done", "bold green") if outcome.ok else (stopped, "bold red")
-    err.print("\n", head, f": {', '.join(facts)}", (f"  run {outcome.run}", "dim"))
+        facts += [tr("{n:,} tokens", n=usage.tokens), usage.price]
+    stopped = tr("Stopped ({status})", status=outcome.status.label)
+    head = (tr("Done"), "bold green") if outcome.ok else (stopped, "bold red")
+    run = tr("run {name}", name=outcome.run)
+    err.print("\n", head, tr(": "), joined(tr(", "), facts), ("  " + run, "dim"))
     if outcome.grounds:
         err.print(outcome.grounds, style="dim")

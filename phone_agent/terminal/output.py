@@ -52,6 +52,10 @@ class Stream:
                 raise
             self.discard()  # progress that nobody can read is no reason to stop a task halfway
 
+    def told(self, *texts: str) -> list[str]:
+        """The texts in this stream's language, for the cells of a table."""
+        return [in_lang(text, self.lang) for text in texts]
+
     def discard(self) -> None:
         """Send the rest nowhere. Otherwise Python's last flush fails, and changes the exit code."""
         with Path(os.devnull).open("w") as nowhere:
@@ -64,10 +68,6 @@ out, err = Stream(stderr=False), Stream(stderr=True)
 def speak(lang: str) -> None:
     """Print phrases in this language from now on."""
     out.lang = err.lang = lang
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def print_json(value: object) -> None:

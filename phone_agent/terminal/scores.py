@@ -7,9 +7,10 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
+from phone_agent.language import in_lang, joined, tr
 from phone_agent.sandbox import SimPhone, start_task
 from phone_agent.sandbox.scoring import Evaluation, Scores, Trial
-from phone_agent.terminal.output import count, err, out, print_json
+from phone_agent.terminal.output import err, out, print_json
 
 
 def list_trials(trials: list[Trial], as_json: bool) -> None:
@@ -34,9 +35,9 @@ def run_trials(evaluation: Evaluation, trials: list[Trial], scores: Scores) -> N
             scores.scores.append(score)
             bar.advance(counter)
             if not evaluation.settings.quiet:
-                verdict = "passed" if score.passed else "failed"
+                verdict = tr("passed" if score.passed else "failed")
                 place = f"[{len(scores.scores)}/{len(trials)}]"
-                err.print(f"{place} {score.task} ({score.lang}) {verdict}", style="dim")
+                err.print(f"{place} {score.task} ({score.lang}) ", verdict, style="dim")
 
 
 def show_scores(scores: Scores, as_json: bool) -> None:
@@ -44,26 +45,49 @@ def show_scores(scores: Scores, as_json: bool) -> None:
         return print_json(scores.model_dump(mode="json"))
 
     def figures(steps: int, seconds: float, cost: float | None) -> list[str]:
-        return [str(steps), f"{seconds:.1f} s", "unknown" if cost is None else f"${cost:.4f}"]
+        price = tr("unknown") if cost is None else f"${cost:.4f}"
+        return out.told(str(steps), tr("{seconds:.1f} s", seconds=seconds), price)
 
-    numbers = (Column(name, justify="right") for name in ("Steps", "Time", "Cost"))
-    table = Table("Task", "Lang", "Result", *numbers, box=SIMPLE_HEAD, show_edge=False)
+    names = out.told(tr("Task"), tr("Lang"), tr("Result"))
+    numbers = (Column(it, justify="right") for it in out.told(tr("Steps"), tr("Time"), tr("Cost")))
+    table = Table(*names, *numbers, box=SIMPLE_HEAD, show_edge=False)
     for score in scores.scores:
-        word = "passed" if score.passed else "false claim" if score.false_claim else "failed"
-        verdict, run = Text(word, "green" if score.passed else "red"), score.outcome
+        word = tr("passed" if score.passed else "false claim" if score.false_claim else "failed")
+        verdict, run = (
+            Text(in_lang(word, out.lang), "green" if score.passed else "red"),
+            score.outcome,
+        )
         table.add_row(
             score.task, score.lang, verdict, *figures(run.steps, run.seconds, run.usage.cost)
         )
     total = scores.total
     table.add_row(
-        "Total", "", "", *figures(total["steps"], total["seconds"], total["cost"]), style="bold"
+        in_lang(tr("Total"), out.lang),
+        "",
+        "",
+        *figures(total["steps"], total["seconds"], total["cost"]),
+        style="bold",
     )
     out.console.print(table)
     out.print()
     for score in scores.scores:
-        if faults := "; ".join(score.faults):
-            out.print(f"{score.task} ({score.lang}), run {score.outcome.run}: {faults}")
-    passed = f"{total['passed']} of {total['tasks']} passed ({total['success_rate']:.0%})"
-    claims = count(total["false_claims"], "false claim")
-    left = f"; {scores.not_run} not run" if scores.not_run else ""
-    return out.print(f"{scores.model}: {passed}, {claims} of success{left}.", style="bold")
+        if faults := joined(tr("; "), score.faults):
+            which = tr(
+                "{task} ({lang}), run {run}: ",
+                task=score.task,
+                lang=score.lang,
+                run=score.outcome.run,
+            )
+            out.print(which, faults)
+    passed = tr("{passed} of {tasks} passed ({success_rate:.0%})", **total)
+    n = total["false_claims"]
+    claims = tr("{n} false claim of success" if n == 1 else "{n} false claims of success", n=n)
+    left = tr("; {n} not run", n=scores.not_run) if scores.not_run else ""
+    line = tr(
+        "{model}: {passed}, {claims}{left}.",
+        model=scores.model,
+        passed=passed,
+        claims=claims,
+        left=left,
+    )
+    return out.print(line, style="bold")

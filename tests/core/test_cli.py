@@ -116,7 +116,9 @@ def test_open_autoglms_chores(rig):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no full disk to write to")
 def test_a_full_disk_behind_stdout_is_exit_3():
     with Path("/dev/full").open("w") as full:
-        done = subprocess.run([*COMMAND, "--list-apps"], stdout=full, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            [*COMMAND, "--list-apps", "--lang=en"], stdout=full, stderr=subprocess.PIPE
+        )
     assert (done.returncode, done.stderr) == (3, b"Error: [Errno 28] No space left on device\n")
 
 

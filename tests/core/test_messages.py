@@ -47,6 +47,11 @@ CALLS = [
     if isinstance(node, ast.Call) and ast.unparse(node.func) == "tr"
     for template in written(node.args[0])
 ]
+CALLS += [
+    (path.name, template, {None})
+    for path in PACKAGE.glob("runs/templates/*.html")
+    for template in re.findall(r'\btr\("(.*?)"', path.read_text("utf-8"))
+]
 
 
 def both(text):

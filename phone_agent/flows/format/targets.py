@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from phone_agent.flows.format.fields import AnyText, Direction, Part, Text
-from phone_agent.language import Phrase, joined, tr
+from phone_agent.language import joined, tr
 
 SIDES = ("below", "above", "left_of", "right_of", "in_row_of")
 KIN = ("child_of", "parent_of")
@@ -131,7 +131,7 @@ class Target(Part):
             "" if self.index is None else tr("index {index}", index=self.index),
             tr("at {point}", point=self.point) if self.point else "",
         ]
-        return joined(Phrase(", ", "，"), filter(None, parts))
+        return joined(tr(", "), filter(None, parts))
 
 
 def _sought(target: Target) -> Target:
