@@ -146,6 +146,8 @@ class Session:
             resources.callback(self.models.close)
             if self.mode in ("task", "plan"):
                 self.models.check()
+            else:
+                prefetcher.load_reader()
             self._executor = Executor(
                 self.phone,
                 self.reader,

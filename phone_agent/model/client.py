@@ -123,10 +123,10 @@ class Client:
         )
         reply, began = ModelReply(), time.monotonic()
         patience, grew = self.settings.model_timeout, None
-        self._meter.prepare()
         try:
             with closing(self._connection.chunks(body)) as chunks:
                 for chunk in chunks:
+                    self._meter.prepare()
                     before, news = reply.length, reply.add(chunk)
                     if not grew or reply.length > before:
                         grew = time.monotonic()

@@ -34,7 +34,10 @@ class CostMeter:
         )
 
     def prepare(self) -> None:
-        """Load the price list while the model thinks. Call it before `usage`."""
+        """Load the price list while the reply comes, since sooner would delay the request.
+
+        Call it before `usage`.
+        """
         if not (self._own or self._self_hosted or self._loading.ident):
             self._loading.start()
 

@@ -240,6 +240,7 @@ def _session(task: str) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it would set 60 MB more aside and save no time
     options.intra_op_num_threads = min(4, max(1, (os.cpu_count() or 1) // 2))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     model = str(files("rapidocr") / "models" / f"PP-OCRv6_{task}_small.onnx")

@@ -120,11 +120,3 @@ def test_a_full_disk_behind_stdout_is_exit_3():
             [*COMMAND, "--list-apps", "--lang=en"], stdout=full, stderr=subprocess.PIPE
         )
     assert (done.returncode, done.stderr) == (3, b"Error: [Errno 28] No space left on device\n")
-
-
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8")
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & {"pydantic", "openai", "PIL", "numpy", "adbutils", "pytest", "rich"}

@@ -52,6 +52,9 @@ class Prefetcher:
             ThreadPoolExecutor(1, f"phone-agent-{name}") for name in ("ocr", "capture")
         )
         ocr.require_opencv()
+
+    def load_reader(self) -> None:
+        """For a run that begins by reading. Loading holds up Python, so a model is asked first."""
         self._ocr.submit(ocr.load)
 
     def close(self) -> None:
