@@ -1,6 +1,6 @@
 """Counts the risky taps that the consent gate catches, and the harmless ones that it stops.
 
-    python scripts/measure_gate.py FOLDER [--half tune|report]
+    python scripts/measure_gate.py FOLDER [--half tune|report] [--time]
 
 FOLDER holds screenshots and taps.jsonl, with a line for each tap:
 
@@ -11,18 +11,23 @@ name no sum, or to list several, is never wrong.
 
 The point is on the 0-999 grid. The gate gets the picture and the point alone: no label and no UI
 tree. --half needs SOURCES.tsv, with `file` and `repository` columns, and splits by a hash of the
-repository's name, so that no app is in both halves.
+repository's name, so that no app is in both halves. --time also says how long a verdict takes when
+nothing has been read ahead, as after a model that answers at once.
 """
 
 import csv
 import hashlib
 import io
 import json
+import statistics
+import time
 from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Annotated
 
 import typer
 from PIL import Image
@@ -32,7 +37,7 @@ from phone_agent.actions import Point, Tap
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput, Stop
 from phone_agent.guards.consent.assessment import judge
-from phone_agent.perception import amounts
+from phone_agent.perception import amounts, ocr
 from phone_agent.perception.view import ScreenView
 
 
@@ -82,8 +87,27 @@ def view_of(path: Path) -> ScreenView:
         return ScreenView(image.convert("RGB"))
 
 
-def measure(folder: Path, half: Half | None) -> None:
-    samples = sorted(load(folder, half), key=lambda sample: sample.file)
+def time_afresh(path: Path, work: Callable[[ScreenView], object]) -> float:
+    view = ScreenView(view_of(path).image)
+    ocr.load().forget()
+    began = time.monotonic()
+    work(view)
+    return time.monotonic() - began
+
+
+def time_verdicts(folder: Path, samples: list[Sample]) -> None:
+    seconds: dict[str, list[float]] = {}
+    for sample in samples:
+        taken = time_afresh(folder / sample.file, partial(judge, action=Tap(point=sample.point)))
+        seconds.setdefault("a risky tap" if sample.risky else "a harmless tap", []).append(taken)
+    for file in sorted({sample.file for sample in samples}):
+        taken = time_afresh(folder / file, ScreenView.lines)
+        seconds.setdefault("all the text of a screen", []).append(taken)
+    for name, times in sorted(seconds.items()):
+        print(f"{name}: {statistics.mean(times):.2f} s on average, {max(times):.2f} s at most")
+
+
+def measure(folder: Path, samples: list[Sample]) -> None:
     asked = {True: 0, False: 0}
     sums: Counter[str] = Counter()
     for sample in samples:
@@ -106,9 +130,14 @@ def measure(folder: Path, half: Half | None) -> None:
         print(f"{name}: {asked[risky]} of {total} ({asked[risky] / max(total, 1):.1%})")
 
 
-def main(folder: Path, half: Half | None = None) -> None:
+def main(
+    folder: Path, half: Half | None = None, timed: Annotated[bool, typer.Option("--time")] = False
+) -> None:
     try:
-        measure(folder, half)
+        samples = sorted(load(folder, half), key=lambda sample: sample.file)
+        if timed:
+            time_verdicts(folder, samples)
+        measure(folder, samples)
     except (Stop, OSError) as error:
         typer.echo(error, err=True)
         raise typer.Exit(2) from None

@@ -11,6 +11,7 @@ import threading
 import unicodedata
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -31,6 +32,7 @@ STRIDE = 32  # the finder takes sides that are a multiple of this
 LINE_HEIGHT = 48  # what the reader was trained on
 INK, SURE = 0.3, 0.5  # chances: that a pixel is of a line, and that a line or a reading is real
 GROWTH = 1.6  # the finder marks the core of a line, shrunk by about this ratio
+READERS = 2  # lines that may be read at once; each has half of the cores
 
 _Value = TypeVar("_Value")
 _loading = threading.Lock()
@@ -67,8 +69,7 @@ class OcrPage:
 
     def lines(self, area: Box = WHOLE) -> list[Element]:
         """The lines that reach into the area, in reading order."""
-        found = (line for box in self.boxes(area) for line in self.read(box))
-        return [line for line in found if line.box.overlaps(area)]
+        return [line for line in self.read_all(self.boxes(area)) if line.box.overlaps(area)]
 
     def boxes(self, area: Box = WHOLE) -> list[Box]:
         """Where there may be text, in reading order."""
@@ -82,6 +83,13 @@ class OcrPage:
 
     def _surveyed(self) -> "_Survey | None":
         return self._survey if self._survey and not self._survey.unsearched else self._base
+
+    def read_all(self, boxes: list[Box]) -> list[Element]:
+        """The text in these boxes. Somebody is waiting for it, so it takes every core."""
+        if len(unread := [box for box in boxes if box not in self._lines]) > READERS:
+            with ThreadPoolExecutor(READERS, "phone-agent-lines") as pool:
+                list(pool.map(self.read, unread))
+        return [line for box in boxes for line in self.read(box)]
 
     def read(self, box: Box) -> list[Element]:
         """The text in one line's box: none if it is no text, and a piece for each spaced label."""
@@ -167,20 +175,22 @@ def _explained() -> Iterator[None]:
 class _Remembered(Generic[_Value]):
     """A function of a picture that keeps its latest results."""
 
-    def __init__(self, work: Callable[[Image], _Value], size: int) -> None:
+    def __init__(self, work: Callable[[Image], _Value], size: int, at_once: int) -> None:
         self._work, self._size = work, size
         self._results = OrderedDict[tuple[int, bytes], _Value]()
-        self._lock = threading.Lock()
+        self._turns, self._lock = threading.Semaphore(at_once), threading.Lock()
 
     def __call__(self, image: Image) -> _Value:
         key = image.width, hashlib.sha256(image.tobytes()).digest()
-        with self._lock:
-            if key not in self._results:
-                self._results[key] = self._work(image)
-            self._results.move_to_end(key)
-            if len(self._results) > self._size:
-                self._results.popitem(last=False)
-            return self._results[key]
+        with self._turns:
+            if (result := self._results.get(key)) is None:
+                result = self._work(image)
+            with self._lock:
+                self._results[key] = result
+                self._results.move_to_end(key)
+                if len(self._results) > self._size:
+                    self._results.popitem(last=False)
+        return result
 
 
 class _Models:
@@ -194,8 +204,12 @@ class _Models:
         letters = self._rec.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._letters = ["", *letters, " "]
         self.alphabet = frozenset(letters)
-        self.finder = _Remembered(self._find, 256)
-        self.reader = _Remembered(self._read, 4096)
+        self.forget()
+
+    def forget(self) -> None:
+        """Start with no result remembered."""
+        self.finder = _Remembered(self._find, 256, at_once=1)  # each takes 80 MB
+        self.reader = _Remembered(self._read, 4096, at_once=READERS)
 
     def _find(self, image: Image) -> list[list[float]]:
         """The left, top, right and bottom of each line, in pixels."""
