@@ -72,6 +72,17 @@ def test_an_unknown_button_with_no_sum_is_let_through_as_doubtful():
     assert unknown.doubtful and not (unknown.risk or known.doubtful or row.doubtful)
 
 
+def test_a_search_box_and_a_plus_need_no_second_opinion():
+    def page(hint):
+        sketch = Sketch("#eee").box((0, 0, 400, 84), "gold").box((12, 36, 388, 74), "white")
+        sketch.text(50, 55, hint, "grey", "lm").box((346, 286, 374, 314), "gold")
+        return sketch.line(353, 300, 367, 300).line(360, 293, 360, 307)
+
+    search = page("Search shops")
+    assert not search.tap(300, 55).doubtful and not search.tap(360, 300).doubtful
+    assert search.tap(200, 500).doubtful and page("Maksa nyt").tap(300, 55).doubtful
+
+
 def test_send_money_asks_in_landscape():
     sketch = Sketch(size=(860, 400)).box((20, 320, 840, 364), "blue", "Send money")
     sketch.text(20, 200, "Send money", anchor="lm")

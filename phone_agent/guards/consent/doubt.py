@@ -110,13 +110,24 @@ def is_unread_action(view: ScreenView, control: Control, point: Point) -> bool:
 
 def is_doubtful(view: ScreenView, control: Control, point: Point) -> bool:
     """Whether a touch that needs no yes by the rules is still one that they cannot vouch for."""
-    if is_harmless(control.names):
+    if is_harmless(control.names) or _is_search_box(view, point):
         return False
+    if not control.labelled(point) and view.icon_at(point) == "plus":
+        return False  # it adds one, and orders nothing
     if control.bold or _unread_at(view, point):
         return True
     if control.lines:
         return any(vocabulary.risk_of_label(one) or vocabulary.agrees(one) for one in control.names)
     return not view.layout.around((0, 0), BACK_ARROW, TITLE_BAR).holds(point)
+
+
+def _is_search_box(view: ScreenView, point: Point) -> bool:
+    """Whether the touch is in a wide box in the header, whose hint says Search."""
+    surface = view.layout.surface_at(point)
+    if not (surface and surface.low and view.layout.in_header(point[1])):
+        return False
+    is_wide = view.layout.size(surface.box)[0] >= WIDE and surface.box.width < EDGE_TO_EDGE
+    return is_wide and vocabulary.shows("search", " ".join(view.texts(surface.box)))
 
 
 def _lines_on(view: ScreenView, control: Control) -> int:
