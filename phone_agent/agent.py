@@ -21,6 +21,7 @@ from phone_agent.engine.session import RunSpec, Session, run_session
 from phone_agent.language import tr
 from phone_agent.notify import Link, Notifier
 from phone_agent.records import Listener, Mode, Notice
+from phone_agent.routes import running
 from phone_agent.runs.store import StoredRun, find_run, resumable
 
 if TYPE_CHECKING:
@@ -169,7 +170,7 @@ class Agent:
         earlier = exchanges_after(find_run(settings.home, follows)) if follows else []
         mode: Mode = "plan" if planned else "task"
         spec = RunSpec(settings, task, mode, options, follows=earlier, grants=granted)
-        work = partial(_do, schema=schema, tools=tools, edit=edit)
+        work = partial(_do, schema=schema, tools=tools, edit=edit, fresh=bool(save))
         if not save:
             return _Job(spec, work)
 
@@ -200,7 +201,8 @@ class Agent:
 
         def go_on(session: Session) -> Answer:
             if options.get("save"):
-                session.emit(Notice(text="No flow will be saved: that takes an unbroken run."))
+                hint = tr("No flow will be saved now. Afterwards, `phone-agent save` writes one.")
+                session.emit(Notice(text=hint))
             return _do(session, shape, tools, editor)
 
         spec = RunSpec(settings, started.task, started.mode, options, resumed=run)
@@ -263,13 +265,20 @@ def _plain(grant: object) -> object:
 
 
 def _do(
-    session: Session, schema: "Schema | None", tools: Sequence["ToolLike"], edit: "Edit | None"
+    session: Session,
+    schema: "Schema | None",
+    tools: Sequence["ToolLike"],
+    edit: "Edit | None",
+    fresh: bool = False,
 ) -> Answer:
     if session.mode == "plan":
         from phone_agent.planning import run_plan
 
         return run_plan(session, tools=tools, schema=schema, edit=edit)
-    finish, history = session.carry_out(session.task, session.earlier)
+    if session.settings.memory:
+        finish, history = running.carry_out(session, fresh=fresh or session.settings.fresh)
+    else:
+        finish, history = session.carry_out(session.task, session.earlier)
     if schema is None:
         return Answer.of(finish)
 

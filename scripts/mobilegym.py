@@ -12,6 +12,7 @@ from gym.action_lists import ActionList, load_all
 from gym.browser import Gym, Trial, check_address
 from gym.checkout import Checkout
 from gym.command import Attempt, attempt
+from gym.repeats import Repeats
 from gym.replays import Replays
 from gym.results import Results, err
 from typer import Argument, Option, Typer
@@ -83,6 +84,9 @@ def replay(
     actions: Annotated[
         Path | None, Option(help="A folder of action lists (scripts/gym/actions).")
     ] = None,
+    routes: Annotated[
+        bool, Option("--routes", help="Repeat each task by its remembered route, with no flow.")
+    ] = False,
     jobs: Jobs = 1,
     limit: Limit = 600,
     scale: Scale = 2,
@@ -96,9 +100,9 @@ def replay(
         raise BadInput(f"None of those tasks has an action list. These do: {', '.join(lists)}.")
     for name in [name for name in os.environ if name.startswith("PHONE_AGENT_")]:
         del os.environ[name]  # no run may reach the user's own models
-    replays = Replays(gym, lists, out, limit)
-    results = Results.open(out, {"mode": "replay", "scale": scale})
-    _complete(results, gym, chosen, replays.of, jobs, out, json)
+    trials = (Repeats if routes else Replays)(gym, lists, out, limit)
+    results = Results.open(out, {"mode": "routes" if routes else "replay", "scale": scale})
+    _complete(results, gym, chosen, trials.of, jobs, out, json)
 
 
 def _complete(

@@ -23,7 +23,8 @@ from phone_agent.actions import Finish
 from phone_agent.config.settings import load_settings
 from phone_agent.core.outcome import Outcome
 from phone_agent.engine.session import RunSpec, run_session
-from phone_agent.flows.replay import do, recording
+from phone_agent.flows.replay import recording
+from phone_agent.flows.replay.do_step import do
 from phone_agent.records import Listener, Notice, Record
 from phone_agent.sandbox import Sandbox, SimPhone, Solver, languages, start_task
 from phone_agent.sandbox.endpoint import Endpoint

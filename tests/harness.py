@@ -15,7 +15,7 @@ class Rig:
     def __init__(self, resources, monkeypatch):
         self.keep, self.monkeypatch = resources.enter_context, monkeypatch
         self.records = []
-        self.set(retry_delay=0)
+        self.set(retry_delay=0, fresh=True)  # a script is written for a run that follows no route
 
     def set(self, **settings):
         for name, value in settings.items():

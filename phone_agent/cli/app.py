@@ -34,7 +34,7 @@ app = Typer(
 for command in (
     *(run.run, demo.demo),
     *(setup.doctor, setup.devices, setup.connect, setup.pair, setup.apps),
-    *(runs.runs, runs.resume, runs.report),
+    *(runs.runs, runs.resume, runs.report, runs.save),
     *(flows.replay, flows.test, flows.check, inspect, memory.dream, mcp),
 ):
     app.command()(with_flags(command))

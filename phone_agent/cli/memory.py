@@ -72,16 +72,19 @@ def show(
     """Show the long-term entries, or one page."""
     from phone_agent.memory.draft import Draft
     from phone_agent.memory.store import Store
+    from phone_agent.routes.store import PAGE, Routes
 
     settings = _settings(flags)
     draft = Draft(Store(settings))
     hits = draft.look_up(what)
     if what and not hits and (package := identify(what, settings.app_aliases)[1]):
         hits = draft.look_up(package)
+    routes = Routes(settings)
+    hits += [route.hit for route in (routes.find(what) if what else routes.all())]
     _list(hits, json=json)
     if draft.problems:
         raise BadInput(joined(" ", draft.problems.values()))
-    if what and not hits:
+    if what and not hits and what != PAGE:
         raise BadInput(
             tr("No page or entry is called {what!r}. Try `phone-agent memory search`.", what=what)
         )
@@ -100,9 +103,13 @@ def forget(
 ) -> None:
     """Remove entries."""
     from phone_agent.memory import edit
+    from phone_agent.routes.store import Routes
 
     settings = _settings(flags)
-    result = edit.forget(settings, " ".join(what), purge=purge, many=every)
+    routes = Routes(settings)
+    found = routes.find(" ".join(what))
+    result = edit.forget(settings, " ".join(what), purge=purge, many=every, others=len(found))
+    result.entries += [route.hit for route in found if routes.forget(route.run)]
     out.print(tr("Forgot:") if result.entries else tr("Nothing on this agent's pages matches."))
     _list(result.entries)
     commits = tr("{n} commit" if result.commits == 1 else "{n} commits", n=result.commits)

@@ -52,6 +52,7 @@ _SETTINGS = {
     "verify": _flag(bool, None, "Check the last screen afresh.", "--verify/--no-verify"),
     "plan": _flag(bool, None, "Split a long task up.", "--plan"),
     "agent": _flag(str, "NAME", "Whose memory to use (default)."),
+    "fresh": _flag(bool, None, "Follow no remembered route.", "--fresh"),
     "memory": _flag(bool, None, "Read and write memory (on).", "--memory/--no-memory"),
 }
 

@@ -22,7 +22,7 @@ def run(
         MODELS,
         "history lang device_id device_type",
         LIMITS,
-        "verify plan agent memory quiet",
+        "verify plan agent memory fresh quiet",
     ],
     task: Annotated[str | None, Argument(help="What to do. With none, it asks for tasks.")] = None,
     sandbox: UseSandbox = False,

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, launch
 
 from phone_agent.cli.options import LIMITS, Flags, Json
 from phone_agent.config.text import safe
+from phone_agent.core.errors import BadInput
 from phone_agent.language import in_lang, tr
 from phone_agent.terminal.outcome import show_outcome
 from phone_agent.terminal.output import err, out, print_json
@@ -86,3 +87,23 @@ def report(
     out.print(str(path))
     if show:
         launch(path.resolve().as_uri())
+
+
+def save(
+    names: Annotated[
+        list[str],
+        Argument(metavar="[RUN] FLOW", help="A run's id (default: the latest), and a new file."),
+    ],
+) -> None:
+    """Write a flow from a run that succeeded."""
+    from phone_agent.routes.saving import save_run
+    from phone_agent.runs.store import find_run, list_runs
+
+    settings, (*named, flow) = Flags().settings(), names
+    if len(named) > 1 or any(run.id == flow for run in list_runs(settings.home, flow)):
+        raise BadInput(tr("Name the flow's file last: phone-agent save [RUN] FLOW"))
+    run = find_run(settings.home, named[0] if named else None)
+    save_run(settings, run, Path(flow), lambda text: err.print(text, style="yellow"))
+    out.print(
+        tr("Saved run {run}. Repeat it with: phone-agent replay {flow}", run=run.id, flow=flow)
+    )

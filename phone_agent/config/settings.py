@@ -163,6 +163,8 @@ class Settings(BaseSettings):
     # Memory
     memory: bool = True
     agent: str = "default"
+    fresh: bool = False
+    max_routes_mb: Positive = 200
     embeddings_base_url: str | None = None
     embeddings_model: str | None = None
     embeddings_api_key: SecretStr | None = None

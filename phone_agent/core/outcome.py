@@ -87,6 +87,8 @@ class Outcome(Answer):
     """For a run that did not succeed: every action sent to the phone, with any doubt about it."""
     established_by: list[Basis] = []
     """For a run that succeeded: what that rests on."""
+    replayed: int = 0
+    """The steps that a remembered route took, each in place of a model call."""
     run: str | None = None
     """The id for `report` and `resume`; None if the run never started."""
 

@@ -181,16 +181,25 @@ class Session:
             self._resources = resources.pop_all()
 
     def loop(
-        self, task: str, *, history: Iterable[Step] = (), grants: Sequence[Grant] = ()
+        self,
+        task: str,
+        *,
+        history: Iterable[Step] = (),
+        grants: Sequence[Grant] = (),
+        is_checked: Callable[[], bool] = lambda: False,
     ) -> Loop:
-        """A loop on this run's phone, behind every guard."""
+        """A loop on this run's phone, behind every guard.
+
+        `is_checked` tells whether the decider has checked its finish well enough by itself.
+        """
         guards: list[Guard] = [RepetitionGuard(self.settings.lang), *self._guards]
         is_subtask = self.mode == "plan" and task != self.task  # the planner verifies the goal
         model_steps = self.budget.model_steps
 
         def is_wanted() -> bool:
             """A replay that needed no model stays free, unless the check was asked for."""
-            return self.settings.verify or self.budget.model_steps > model_steps
+            needed_a_model = self.budget.model_steps > model_steps
+            return self.settings.verify or (needed_a_model and not is_checked())
 
         if self.settings.checks_last_screen and not is_subtask:
             guards.append(Verify(self.models, self.settings.lang, is_wanted))
@@ -226,6 +235,7 @@ class Session:
             done=[] if succeeded else list(self.budget.done),
             sent=[] if succeeded else self.budget.sent,
             established_by=list(self.budget.bases) if succeeded else [],
+            replayed=self.budget.replayed if self.mode == "task" else 0,
             run=self.journal.folder.name,
         )
         with self._resources:

@@ -77,11 +77,12 @@ class ForgetResult:
 
 
 def forget(
-    settings: Settings, what: str, *, purge: bool = False, many: bool = False
+    settings: Settings, what: str, *, purge: bool = False, many: bool = False, others: int = 0
 ) -> ForgetResult:
     """Remove the entries that have this id, come from this run, or contain these words.
 
     An id names one entry; the day's line that it came from goes only by its text or its run.
+    `others` counts what the caller is about to remove with them.
     """
     store, what = Store(settings), words.fold(one_line(what))
     if not what:
@@ -113,10 +114,8 @@ def forget(
         ]
         ours = (name for name in pages if name not in foreign)
         gone = [Hit(name, entry) for name in ours for entry in pages[name].remove(matches)]
-        if len(gone) > MANY and not many:
-            raise BadInput(
-                tr("{n} entries match. Say more exactly which, or add --all.", n=len(gone))
-            )
+        if (count := len(gone) + others) > MANY and not many:
+            raise BadInput(tr("{n} entries match. Say more exactly which, or add --all.", n=count))
 
         def unwanted(name: str, entry: Entry) -> bool:
             return name not in foreign and matches(entry)  # a page may have had another name

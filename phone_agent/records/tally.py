@@ -33,13 +33,13 @@ class Tally:
 
     def __init__(self, earlier: Iterable[Record] = ()) -> None:
         self.usage: dict[str, Usage] = defaultdict(Usage)
-        self.steps = self.model_steps = self.unpriced_tokens = 0
+        self.steps = self.model_steps = self.replayed = self.unpriced_tokens = 0
         self.seconds = self.known_cost = 0.0
         self.latest = time.time()
         self.done: deque[str] = deque(maxlen=ACTIONS_KEPT)
         self.bases: dict[Basis, None] = {}
         """What speaks for success so far, in order."""
-        self._doing = ""
+        self._doing, self._is_replayed = "", False
         self._claim: list[Basis] = []
         self._sent: dict[int, tuple[str, bool | None]] = {}
         for record in earlier:
@@ -66,10 +66,12 @@ class Tally:
             case Decided(decision=decision):
                 self.steps = record.step
                 self.model_steps += decision.source == "model"
+                self._is_replayed = decision.source == "recording"
                 ends = isinstance(decision.action, Finish)
                 self._doing = "" if ends else f"{record.step}. " + str(decision.action)
             case Result(ok=True) if self._doing:
                 self.done.append(self._doing)
+                self.replayed += self._is_replayed
             case Called(usage=usage):
                 self.usage[record.purpose] += usage
                 self.known_cost += usage.cost or 0

@@ -59,5 +59,7 @@ def _show_summary(outcome: "Outcome") -> None:
     head = (tr("Done"), "bold green") if outcome.ok else (stopped, "bold red")
     run = tr("run {name}", name=outcome.run)
     err.print("\n", head, tr(": "), joined(tr(", "), facts), ("  " + run, "dim"))
+    if outcome.ok and (n := outcome.replayed):
+        err.print(tr("Model calls saved by a remembered route: {n}", n=n))
     if outcome.grounds:
         err.print(outcome.grounds, style="dim")

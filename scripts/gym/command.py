@@ -49,10 +49,11 @@ async def attempt(
     home: Path,
     limit: float,
     secrets: Mapping[str, str] = {},
+    memory: bool = False,
 ) -> Attempt:
     """`home` is our data folder for this run, and `limit` the seconds after which it is killed."""
     phone, began = episode.box.phone, time.monotonic()
-    ours = {"PHONE_AGENT_HOME": str(home.resolve()), "PHONE_AGENT_MEMORY": "false"}
+    ours = {"PHONE_AGENT_HOME": str(home.resolve()), "PHONE_AGENT_MEMORY": str(memory)}
     ours |= {f"PHONE_AGENT_SECRET_{name}": value for name, value in secrets.items()}
     aimed = {"ANDROID_ADB_SERVER_HOST": "127.0.0.1", "PHONE_AGENT_ADB_HOST": "127.0.0.1"}
     aimed |= {"ANDROID_SERIAL": phone.serial, "PHONE_AGENT_DEVICE_ID": phone.serial}

@@ -57,7 +57,7 @@ def do(
     """
     task, params = session.secrets.scrub(task), session.secrets.scrub(dict(params))
     folder = recording.place(folder, task, nth)
-    stored, log = recording.load(folder), MoveLog(session)
+    stored, log = recording.load(folder), MoveLog.of(session)
     old = stored and up_to_its_choice(stored)
     with session.listening(log):
         steps, lost, replayed = list(history), None, 0

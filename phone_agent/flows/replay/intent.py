@@ -17,10 +17,16 @@ def _any_of(words: dict[str, str]) -> re.Pattern[str]:
 ASKS, LOOKS_UP, CHANGES = (_any_of(_WORDS[kind]) for kind in ("asks", "looks_up", "changes"))
 WEIGHS, WAITS, DATES = (_any_of(_WORDS[kind]) for kind in ("weighs", "waits", "dates"))
 ACTS, FLIPS = _any_of(_WORDS["acts"]), _any_of(_WORDS["flips"])
+GRAMMAR, ADDRESSES, REFERS = (_any_of(_WORDS[kind]) for kind in ("grammar", "addresses", "refers"))
+FILLERS = _any_of(_WORDS["fillers"])
+BEFORE_A_NAME, BEFORE_A_MESSAGE, BEGINS_A_CLAUSE = (
+    re.compile("{en}|{cn}".format(**_WORDS[kind]), re.IGNORECASE)
+    for kind in ("before_a_name", "before_a_message", "begins_a_clause")
+)
 DAYS_AWAY = {_any_of(day): day["away"] for day in _WORDS["days"]}
-_QUOTED = re.compile(r"[“「《].*?[”」》]|\".*?\"|(?<![a-z])'.*?'")
+QUOTED = re.compile(r"[“‘「《].*?[”’」》]|\".*?\"|(?<![a-z])'.*?'")
 
 
 def weighs(task: str) -> bool:
     """Whether the task makes a choice. Words that it only quotes, such as a message, do not."""
-    return bool(WEIGHS.search(_QUOTED.sub("", task)))
+    return bool(WEIGHS.search(QUOTED.sub("", task)))

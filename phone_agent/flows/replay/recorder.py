@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -21,42 +22,57 @@ from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.language import tr
 from phone_agent.perception import wording
+from phone_agent.perception.reader import ScreenReader
 from phone_agent.records import Decided, Looked, Notice, Record, Result
 
 
+@dataclass(eq=False)
 class MoveLog:
     """A listener that keeps each action that was done, with the screen that it was done on."""
 
-    last: Scene
+    reader: ScreenReader
+    scrub: Callable[[str], str]
+    lang: str
+    package_of: Callable[[str], str | None]
+    at: datetime | None = None
+    """When the moves were made, if that is not now."""
+    moves: list[Move] = field(default_factory=list)
+    last: Scene = field(init=False, repr=False)
+    message: str = ""
+    _screen: Screen | None = None
+    _seen: tuple[object, Scene] | None = None
+    _decided: tuple[Action, Scene] | None = None
 
-    def __init__(self, session: Session) -> None:
-        self.moves: list[Move] = []
-        self.message = ""
-        self._session = session
-        self._screen: Screen | None = None
-        self._seen: tuple[object, Scene] | None = None
-        self._decided: tuple[Action, Scene] | None = None
+    @classmethod
+    def of(cls, session: Session) -> "MoveLog":
+        lang, package_of = session.settings.lang, session.phone.package_of
+        return cls(session.reader, session.secrets.scrub, lang, package_of)
 
     def __call__(self, record: Record) -> None:
         if isinstance(record, Looked) and record.image:
             self._screen = Screen(record.image, record.package)
         elif isinstance(record, Decided) and self._screen:
-            # Moves are told apart by their scenes, so no two may share one.
-            self._decided = record.decision.action, copy(self.see(self._screen))
+            self._decided = record.decision.action, self.see(self._screen)
         elif isinstance(record, Result) and record.ok is not False and self._decided:
-            action, scene = self._decided
-            if isinstance(action, Finish):
-                self.last, self.message = scene, action.message
-            else:
-                self.moves.append(Move(action=action, scene=scene))
+            self.add(*self._decided)
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return [*(move.scene for move in self.moves), self.last]
+
+    def add(self, action: Action, scene: Scene) -> None:
+        scene = copy(scene)  # moves are told apart by their scenes, so no two may share one
+        if isinstance(action, Finish):
+            self.last, self.message = scene, action.message
+        else:
+            self.moves.append(Move(action=action, scene=scene))
 
     def see(self, screen: Screen) -> Scene:
         """The screen as a scene. One that has not changed is not read again."""
         previous = self.moves[-1].action if self.moves else None
-        key, session = (screen.package, previous, screen.image), self._session
+        key = screen.package, previous, screen.image
         if not self._seen or self._seen[0] != key:
-            view = session.reader.view(screen.image)
-            scene = Scene.of(view, screen.package, session.secrets.scrub)
+            scene = Scene.of(self.reader.view(screen.image), screen.package, self.scrub)
             self._seen = key, scene.after_typing(previous)
         return self._seen[1]
 
@@ -69,14 +85,14 @@ class MoveLog:
         needed: Collection[Scene] = (),
     ) -> Recording:
         """The run as a recording, without the moves made on the screens to `leave_out`."""
-        session, asked = self._session, fill(task, params)
+        asked = fill(task, params)
         named = {name: params[name] for name in PLACEHOLDER.findall(task) if name in params}
-        origins = values.ValueTracer(task, named, session.settings.lang, datetime.now())
+        origins = values.ValueTracer(task, named, self.lang, self.at or datetime.now())
         moves = [move for move in self.moves if move.scene not in leave_out]
         traced = origins.trace(moves)
         last = moves[len(traced)].scene if origins.hand_over else self.last
 
-        kept = pruning.without_idle_moves(traced, last, asked, session.phone.package_of)
+        kept = pruning.without_idle_moves(traced, last, asked, self.package_of)
         order = [*(move.scene for move in traced), last]
         reads: dict[Scene, dict[str, str]] = {}
         for scene, wanted in origins.reads.items():  # an idle move's screen stays for the next
@@ -103,7 +119,7 @@ class MoveLog:
 
 
 class Recorder:
-    """`--save`: writes a flow of a run that succeeds. Making one checks that it can be written."""
+    """Writes a flow of a run that succeeds. Making one checks that it can be written."""
 
     def __init__(self, path: Path) -> None:
         _check_writable(path)
@@ -111,19 +127,20 @@ class Recorder:
 
     def record(self, work: Callable[[Session], Answer], session: Session) -> Answer:
         """Do the work, and save it if it is done. It stays done though the saving fails."""
-        with session.listening(log := MoveLog(session)):
+        with session.listening(log := MoveLog.of(session)):
             answer = work(session)
         if answer.status is Status.DONE:
             try:
-                self._save(log, _without_credentials(session, log), session.settings.lang)
+                self.save(log, session.task, lambda text: session.emit(Notice(text=text)))
             except (Stop, OSError, ValueError) as error:
                 session.emit(Notice(text=f"The task is done, but no flow was saved: {error}"))
         return answer
 
-    def _save(self, log: MoveLog, asked: str, lang: str) -> None:
+    def save(self, log: MoveLog, asked: str, tell: Callable[[str], None]) -> None:
         """Write the flow and its recordings. What was read from a screen becomes a `read:`."""
+        asked, lang = _without_credentials(asked, log, tell), log.lang
         task, params = _parameters(asked, log.moves)
-        scenes = [*(move.scene for move in log.moves), log.last]
+        scenes = log.scenes
         answer = values.answer_scene(asked, log.message, scenes)
         whole = log.cut(task, params, needed=[answer] if answer else [])
         reads = {index: move.reads for index, move in enumerate(whole.moves) if move.reads}
@@ -151,9 +168,9 @@ class Recorder:
         save_flow(Flow.model_validate({"name": name, "params": params, "steps": steps}), self._path)
 
 
-def _without_credentials(session: Session, log: MoveLog) -> str:
+def _without_credentials(task: str, log: MoveLog, tell: Callable[[str], None]) -> str:
     """Put a secret in place of each PIN or password in the task, in the log too. Gives the task."""
-    found = Credentials(session.task)
+    found = Credentials(task)
     if found.names:
         log.moves, log.last = found.moves(log.moves), found.scene(log.last)
     for name in found.names:
@@ -163,8 +180,8 @@ def _without_credentials(session: Session, log: MoveLog) -> str:
             "task, and the model and the stored run will not see the code either.",
             name=name,
         )
-        session.emit(Notice(text=kept_out))
-    return found.text(session.task)
+        tell(kept_out)
+    return found.text(task)
 
 
 def _check_writable(path: Path) -> None:

@@ -119,9 +119,9 @@ def run_flow(
     """
     prepare(flow, params, session.secrets)
     if any(isinstance(step, steps.DoStep) for _, step in flow.walk()):
-        from phone_agent.flows import replay  # heavy, and most flows need none of it
+        from phone_agent.flows.replay import do_step  # heavy, and most flows need none of it
 
-        replay.check(flow, session.secrets)
+        do_step.check(flow, session.secrets)
     earlier = session.earlier if earlier is None else earlier
     runner = Runner(session, heal=heal, earlier=earlier, resumable=resumable)
     scope = Scope.of(flow, params)
@@ -295,9 +295,9 @@ class Runner:
         return ""
 
     def _do(self, scope: Scope, task: str, cut_off: Sequence[Record]) -> None:
-        from phone_agent.flows import replay
+        from phone_agent.flows.replay import do_step
 
-        finish = replay.do(
+        finish = do_step.do(
             self.session,
             task,
             scope.values,

@@ -1,0 +1,83 @@
+"""Does a task from its action list, and again in the same data folder, where its route now is."""
+
+import shutil
+import sys
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from gym.action_lists import ActionList
+from gym.browser import Trial
+from gym.command import Attempt, attempt
+from gym.replays import ON_DATE, Replays, StandIn
+from phone_agent.actions import Action, Finish, Type
+from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of
+
+
+class JoiningStandIn:
+    """A stand-in that can be handed a task midway. Like a model, it has only its requests.
+
+    `pictures` are those on which the first run asked for each action. It begins with the action
+    whose picture is most like today's, and goes on in order. So it says done at once only on a
+    screen that is more like the last one than any other. `swaps` are today's values in the task.
+    """
+
+    def __init__(
+        self, stored: ActionList, pictures: list[Image.Image], swaps: Mapping[str, str]
+    ) -> None:
+        self._actions = [_with_values(action, swaps) for action in stored.actions]
+        self._reader = StandIn(stored, acts=False)
+        self._pictures, self._is_first = pictures, not pictures
+        self._next: int | None = None if pictures else 0
+
+    def __call__(self, request: Body) -> Reply:
+        if "tools" not in request or not (image := image_of(request)):
+            return self._reader(request)
+        picture = image.convert("RGB").resize((180, 400), Image.Resampling.BOX)
+        if self._is_first:
+            self._pictures.append(picture)
+        if self._next is None:
+            gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._pictures]
+            self._next = int(np.argmin(gaps))
+        at, self._next = self._next, self._next + 1
+        return self._actions[at] if at < len(self._actions) else Fault(400, "No action is left.")
+
+
+def _with_values(action: Action, swaps: Mapping[str, str]) -> Action:
+    for old, new in swaps.items():
+        if isinstance(action, Type):
+            action = Type(text=action.text.replace(old, new))
+        elif isinstance(action, Finish):
+            action = Finish(message=action.message.replace(old, new), success=action.success)
+    return action
+
+
+class Repeats(Replays):
+    async def of(self, task: str) -> AsyncIterator[Attempt]:
+        """The first run, and if that passes, a repeat and one with the list's other values."""
+        stored, pictures = self.lists[task], list[Image.Image]()
+        shutil.rmtree(self.folder / task, ignore_errors=True)  # what an interrupted try left
+        trial = Trial(task, stored.seed, clock=stored.clock)
+        first, values = await self._ask(trial, "first run", JoiningStandIn(stored, pictures, {}))
+        yield first
+        if first.result != "passed":
+            return
+        for variant, others in ("repeat", {}), ("other values", stored.other_values):
+            if others or variant == "repeat":
+                swaps = {str(values[name]): str(value) for name, value in others.items()}
+                model = JoiningStandIn(stored, pictures, swaps)
+                yield (await self._ask(replace(trial, values=values | others), variant, model))[0]
+
+    async def _ask(
+        self, trial: Trial, variant: str, stand_in: JoiningStandIn
+    ) -> tuple[Attempt, dict[str, Any]]:
+        async with self.gym.episode(trial) as episode:
+            with Endpoint(stand_in) as model:
+                command = [sys.executable, str(ON_DATE), str(trial.clock), "run", "--json"]
+                command += ["--base-url", model.url, "--model", "stand-in", "--dialect", "tools"]
+                home, line = self.folder / trial.task, [*command, "--", episode.goal]
+                done = await attempt(trial.task, episode, line, home, self.limit, memory=True)
+        return done.model_copy(update={"variant": variant, "cost": 0}), episode.values
