@@ -1,13 +1,12 @@
 """The simulated phone: its state, what it shows, and what a touch or a key does to it."""
 
 import io
-import math
 import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -19,38 +18,17 @@ from phone_agent.sandbox.apps.checkout import Order
 from phone_agent.sandbox.apps.messages import Messages
 from phone_agent.sandbox.apps.settings import SettingsApp
 from phone_agent.sandbox.apps.shop import Jingdong, Meituan, Pinduoduo, Taobao
+from phone_agent.sandbox.apps.videos import Videos
 from phone_agent.sandbox.display import Display, DrawnFrame, Transition
 from phone_agent.sandbox.fonts import languages
 from phone_agent.sandbox.link import SimLink
+from phone_agent.sandbox.log import LogEntry
 from phone_agent.sandbox.profiles import PROFILES, Profile
 from phone_agent.sandbox.scene import scene
-from phone_agent.sandbox.ui import PageBuilder, View
+from phone_agent.sandbox.touchscreen import Finger, Pixel, Touch, land
+from phone_agent.sandbox.ui import Field, PageBuilder, View
 
 TRAPS = frozenset({"launch", "latte", "add"})
-
-
-@dataclass(frozen=True)
-class Touch:
-    """A touch that the phone received, and what was under it."""
-
-    kind: str  # tap, hold or swipe
-    x: float  # in pixels, where it began
-    y: float
-    page: str
-    target: str = ""  # the id, else the label, of the control that took it
-    row: str = ""
-
-
-@dataclass(frozen=True)
-class LogEntry:
-    """One message of the phone's log."""
-
-    at: float
-    pid: int
-    level: str
-    tag: str
-    text: str
-    buffer: str = "main"
 
 
 class SimPhone:
@@ -83,7 +61,9 @@ class SimPhone:
         self.gallery: list[str] = []  # the files that the media scanner has found
         self.log: list[LogEntry] = []
         self.clipboard = ""
-        self.finger: tuple[float, float, float] | None = None  # where and when it went down
+        self.overlay_until = 0.0  # up to then, the clipboard's text shows on the screen
+        self.finger: Finger | None = None
+        self.key_focus: View | None = None  # the control that keys have moved the focus to
         self.helper_port: int | None = None  # set while the pushed helper runs
         self.dumping = False  # set while `uiautomator dump` runs
         self.enabled_imes = [system.GBOARD]
@@ -108,10 +88,12 @@ class SimPhone:
         self.shops = [Taobao(self), Jingdong(self), Pinduoduo(self)]
         apps = (self.food, self.messages, self.settings_app, *self.shops)
         self.apps: dict[str, App] = {app.package: app for app in apps}
+        if profile.short_videos:
+            self.apps[Videos.package] = Videos(self)
         self._front: App = self.launcher
-        if profile.secure:
+        if profile.secure or profile.secure_keyboard:
             self.food.logged_in = False
-            self.food.go("login")
+            self.food.go("login", focus="password" * profile.secure_keyboard)
 
     def t(self, english: str, chinese: str) -> str:
         return chinese if self.lang == "cn" else english
@@ -156,7 +138,14 @@ class SimPhone:
 
     @property
     def secure(self) -> bool:
-        return bool(self.profile.secure) and self.front.page in self.front.private
+        """Whether a window forbids captures: the app's, or the keyboard's."""
+        private = bool(self.profile.secure) and self.front.page in self.front.private
+        return private or system.has_secure_keyboard(self)
+
+    @property
+    def editor(self) -> Field | None:
+        """The field that the keyboard serves."""
+        return None if self.front.dialog or not self.awake else self.front.focus
 
     @property
     def at_rest(self) -> bool:
@@ -288,38 +277,27 @@ class SimPhone:
         under = (view for view in reversed(self.page().views) if view.holds(*point))
         return next((view for view in under if view.on_tap or getattr(view, handler)), None)
 
-    def touch(self, start: tuple[float, float], end: tuple[float, float], seconds: float) -> None:
-        """One finger going down at `start` and up at `end`, in pixels."""
-        dx, dy = ((b - a) / self.profile.scale for a, b in zip(start, end, strict=True))
-        kind = "swipe" if math.hypot(dx, dy) > 8 else "hold" if seconds >= 0.4 else "tap"
+    def touch(self, start: Pixel, end: Pixel, seconds: float, speed: float | None = None) -> None:
+        """One finger going down at `start` and up at `end`, in pixels and pixels a second."""
+        self.key_focus = None
         with self.reacting():
-            app, page = self.front, self.page()
-            view = self.view_at(
-                *start, {"swipe": "on_slide", "hold": "on_hold", "tap": "on_tap"}[kind]
-            )
-            target = (view.id or view.label, view.row) if view else ()
-            self.touches.append(Touch(kind, *start, app.page, *target))
-            top, bottom = page.list_area
-            if kind != "swipe":
-                if view and (handler := (kind == "hold" and view.on_hold) or view.on_tap):
-                    handler()
-            elif view and view.on_slide and dx > page.width / 2:
-                view.on_slide()
-            elif self.awake and not app.dialog and top < start[1] / self.profile.scale < bottom:
-                app.scrolls[app.page] = min(max(page.scroll - dy, 0), page.scroll_limit)
+            land(self, start, end, seconds, speed)
 
-    def drag(self, start: tuple[float, float], end: tuple[float, float], seconds: float) -> None:
+    def drag(self, start: Pixel, end: Pixel, seconds: float) -> None:
         """A touch that holds before it moves. No built-in app tells it from a swipe."""
-        self.touch(start, end, seconds)
+        self.touch(start, end, seconds, 0)
 
     def type(self, text: str) -> None:
-        """Keys, one at a time: a newline is the Enter key."""
+        """Keys, one at a time: a newline is Enter. That or a space presses a focused button."""
         for char in text:
-            entry = None if self.front.dialog or not self.awake else self.front.focus
+            entry = self.editor
             if entry and (char != "\n" or entry.multiline):
                 entry.insert(char)
             elif entry and entry.on_enter:
                 entry.on_enter()
+            elif not entry and char in " \n" and self.key_focus and self.key_focus.on_tap:
+                press, self.key_focus = self.key_focus.on_tap, None
+                press()
 
     def paste(self, text: str) -> None:
         if self.front.focus and not self.front.dialog:

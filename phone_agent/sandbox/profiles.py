@@ -21,6 +21,7 @@ class Profile:
     landscape: bool = False
     foldable: bool = False  # two displays, and the default one is dark
     folded: bool = False  # then the other one is
+    app_displays: bool = False  # an app opens on a display of its own, and display 0 stays lit
 
     # Costs, in seconds.
     capture: float = 0
@@ -40,6 +41,7 @@ class Profile:
     noise: str = ""  # printed before each capture
     failed_captures: int = 0  # this many fail before one works
     secure: Literal["empty", "black"] | None = None  # how login and pay pages are captured
+    secure_keyboard: bool = False  # a password field's keyboard blacks the capture out
     window_flags: bool = True  # else `dumpsys window` does not say what is secure
     tree: Literal["shown", "hidden", "scrambled", "busy", "restless"] = "shown"
     dump_lingers: bool = False  # a UI dump outlives its stream
@@ -51,10 +53,14 @@ class Profile:
     pin: bool = True  # else a swipe opens the lock
     screen_timeout: float = 86400
     refuses_touch: bool = False
+    ignores_touch: bool = False  # and says nothing
     dual_apps: bool = False
+    leak_canary: bool = False  # the food app has a second icon, which is listed first
+    short_videos: bool = False  # a feed of them is installed
     secure_folder: bool = False  # `pm list packages` fails unless a user is named
     refuses_ime: bool = False
     pinyin: bool = False  # the keyboard turns the letters of `input text` into Chinese
+    input_client: bool = True  # else `dumpsys input_method` lacks the editor and its cursor
     clipboard: bool = True
     select_all: bool = True  # else Ctrl+A types an "a", as on some Huawei phones
     helper: bool = True  # else a pushed helper is killed as it starts
@@ -62,6 +68,7 @@ class Profile:
     adb_keyboard: Literal["installed", "active"] | None = None
 
     state: str = "device"  # as `adb devices` prints it
+    only_says: str = ""  # its answer to every command, as from a cloud phone before the login
     usb: bool = True
     wifi: Literal["connected", "listening", "unpaired"] | None = None
     drop: Literal["before", "after"] | None = None  # the link fails around an add-to-cart tap
@@ -128,6 +135,14 @@ PROFILES = {
     "huawei": Profile(maker="HUAWEI", android=12, select_all=False),
     "oppo": Profile(maker="OPPO", android=12, adb_keyboard="installed", refuses_ime=True),
     "pinyin": Profile(pinyin=True),
+    "pinyin-no-tree": Profile(pinyin=True, tree="hidden"),
+    "restless": Profile(tree="restless"),
+    "secure-keyboard": Profile(maker="HUAWEI", secure_keyboard=True),
+    "two-displays": Profile(android=12, app_displays=True),
+    "leak-canary": Profile(leak_canary=True),
+    "vivo": Profile(maker="vivo", ignores_touch=True),
+    "cloud": Profile(only_says="error: you should run glogin to login first"),
+    "auto-blocker": Profile(maker="samsung", usb=False),
     "bare": Profile(
         android=8,
         lacks=("gzip", "md5sum", "cmd", "wm", "uiautomator", "app_process"),

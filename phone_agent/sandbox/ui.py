@@ -105,6 +105,7 @@ class PageBuilder:
     views: list[View] = field(default_factory=list)
     list_area: tuple[float, float] = (0, 0)
     scroll_limit: float = 0
+    on_turn: Callable[[int], object] | None = None  # of a pager: 1 for the next page, or -1
     window: slice = field(default_factory=lambda: slice(None))  # the views of the active window
 
     def add(self, kind: Kind, box: Box, text: str = "", **style: Any) -> None:

@@ -34,7 +34,7 @@ _FOCUSED_FIELD = """() => {
 }"""
 # On Android a list that starts to scroll cancels the press on its row. MobileGym's swipe does not,
 # so a slow one would select the row as a long press does.
-_SWIPE = """async (from, to, ms) => {
+_SWIPE = """async (from, to, ms, inertia) => {
     const upright = Math.abs(to[1] - from[1]) > Math.abs(to[0] - from[0]);
     const cancel = ({target}) => {
         for (let box = target; box; box = box.parentElement) {
@@ -47,7 +47,7 @@ _SWIPE = """async (from, to, ms) => {
         }
     };
     if (upright) addEventListener("pointermove", cancel, {once: true, capture: true});
-    await __SIM_INPUT__.swipe(from, to, {ms});
+    await __SIM_INPUT__.swipe(from, to, {ms, inertia});
 }"""
 
 
@@ -184,10 +184,10 @@ class GymPhone(SimPhone):
     def open(self, package: str, animate: bool = False) -> None:
         self._tab.call("name => __OS__.launchApp(name)", self.apps[package].name)
 
-    def touch(self, start: Pixel, end: Pixel, seconds: float) -> None:
+    def touch(self, start: Pixel, end: Pixel, seconds: float, speed: float | None = None) -> None:
         start, end, ms = self._in_dp(start), self._in_dp(end), seconds * 1000
         if math.dist(start, end) > TOUCH_SLOP:
-            self._tab.call(_SWIPE, start, end, ms)
+            self._tab.call(_SWIPE, start, end, ms, speed != 0)
         elif seconds >= LONG_PRESS:
             self._tab.call("(x, y, ms) => __SIM_INPUT__.longPress(x, y, ms)", *start, ms)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -70,6 +71,23 @@ class Chooser(App):
             page.text(x, y + 44, name, 14, 0.5)
 
 
+class Leaks(App):
+    """LeakCanary's page, to which a debug build has a second icon."""
+
+    package = "com.sankuai.meituan"
+    names = ("Leaks", "Leaks")
+    activity = "leakcanary.internal.activity.LeakLauncherActivity"
+
+    def draw_home(self, page: PageBuilder) -> None:
+        self.title_bar(page, "0 Distinct Leaks")
+
+
+def has_secure_keyboard(phone: SimPhone) -> bool:
+    """Whether the maker's own keyboard for passwords is up."""
+    entry = phone.editor if phone.profile.secure_keyboard else None
+    return bool(entry and entry.password and phone.front.keyboard)
+
+
 def keyboard_height(phone: SimPhone, page: PageBuilder) -> float:
     if not phone.front.keyboard:
         return 0
@@ -103,3 +121,6 @@ def draw_bars(phone: SimPhone, page: PageBuilder, color: str) -> None:
     for bar in range(4):
         page.add("paint", (x - 62 + bar * 4, 17 - bar * 2.4, x - 60 + bar * 4, 20), fill=color)
     page.add("paint", (x / 2 - 45, y - 8, x / 2 + 45, y - 5), fill="muted", radius=2)
+    if time.monotonic() < phone.overlay_until:
+        page.add("paint", (12, y - 140, 220, y - 60), fill="well", radius=16)
+        page.text(24, y - 100, phone.clipboard[:24], id="clipboard_overlay")

@@ -13,6 +13,7 @@ from phone_agent.sandbox.shell.screen import hierarchy
 
 MAIN_CLASS = "com.wetest.uia2.Main"
 PID = "7431"
+OVERLAY = 6  # seconds for which Android 13 and later show what was copied
 
 
 def app_process(call: Call) -> None:
@@ -63,6 +64,8 @@ def _answer(phone: SimPhone, method: str, params: list[Any]) -> object:
             return (allowed and phone.clipboard) or None
         case "setClipboard":
             phone.clipboard = (params[1] or "") if allowed else phone.clipboard
+            if allowed and phone.profile.android >= 13:
+                phone.overlay_until = time.monotonic() + OVERLAY
         case "pasteClipboard":
             phone.paste(phone.clipboard if allowed else "")
         case "clearInputText":

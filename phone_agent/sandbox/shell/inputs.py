@@ -7,10 +7,13 @@ import time
 from phone_agent.sandbox.apps.system import ADB_KEYBOARD, GBOARD
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
+from phone_agent.sandbox.shell.dumpsys import focused_display
+from phone_agent.sandbox.touchscreen import Finger
 
 KEYS = {3: "HOME", 4: "BACK", 26: "POWER", 29: "A", 62: "SPACE", 66: "ENTER", 67: "DEL"}
 KEYS |= {111: "ESCAPE", 112: "FORWARD_DEL", 113: "CTRL_LEFT", 122: "MOVE_HOME", 123: "MOVE_END"}
 KEYS |= {61: "TAB", 223: "SLEEP", 224: "WAKEUP", 279: "PASTE"}
+TOUCHES = ("tap", "swipe", "draganddrop", "motionevent")
 REFUSAL = (
     "java.lang.SecurityException: Injecting input events requires the caller (or the source of the "
     "instrumentation, if any) to have the INJECT_EVENTS permission."
@@ -50,6 +53,9 @@ def press(phone: SimPhone, code: str) -> None:
     elif app.focus and key in ("MOVE_HOME", "MOVE_END"):
         app.focus.after_caret = len(app.focus.text) if key == "MOVE_HOME" else 0
         app.focus.selected = False
+    elif key in ("MOVE_HOME", "MOVE_END"):  # leaving touch mode focuses the first control
+        page = phone.page()
+        phone.key_focus = next((view for view in page.views[page.window] if view.on_tap), None)
 
 
 def _touch(phone: SimPhone, points: list[str], seconds: float, drags: bool = False) -> None:
@@ -80,18 +86,24 @@ def input_(call: Call) -> None:
     call.costs(phone.profile.input)
     if phone.profile.refuses_touch:
         raise _exception(phone, args[0], REFUSAL)
+    if args[0] in TOUCHES:  # keys go to the display that has the focus, and touches do not
+        elsewhere = int(call.option("-d", "0")) != focused_display(phone)
+        if phone.profile.ignores_touch or elsewhere:
+            return
     match args:
         case ["tap", x, y]:
             _touch(phone, [x, y], 0)
         case ["swipe" | "draganddrop" as verb, x, y, to_x, to_y, *duration]:
             seconds = int(duration[0]) / 1000 if duration else 0.3
             _touch(phone, [x, y, to_x, to_y], seconds, drags=verb == "draganddrop")
-        case ["motionevent", "DOWN", x, y] if phone.profile.api >= 29:
-            phone.finger = (float(x), float(y), time.monotonic())
         case ["motionevent", action, x, y] if phone.profile.api >= 29:
-            if action == "UP" and phone.finger:
-                (from_x, from_y, since), phone.finger = phone.finger, None
-                phone.touch((from_x, from_y), (float(x), float(y)), time.monotonic() - since)
+            if action == "DOWN":
+                phone.finger = Finger((float(x), float(y)))
+            elif action == "MOVE" and phone.finger:
+                phone.finger.move((float(x), float(y)))
+            elif action == "UP" and phone.finger:
+                phone.finger.lift(phone)
+                phone.finger = None
         case ["keyevent", *codes]:
             with phone.reacting():
                 for code in codes:
@@ -118,6 +130,8 @@ def broadcast(call: Call) -> None:
     call.print(
         f"Broadcasting: Intent {{ act={action} flg=0x400000 }}", "Broadcast completed: result=0"
     )
+    if action == "android.intent.action.CLOSE_SYSTEM_DIALOGS":
+        phone.overlay_until = 0
     addressed = phone.profile.android < 15 or call.option("-p") == "com.android.adbkeyboard"
     if phone.ime != ADB_KEYBOARD or not addressed or not (entry := phone.front.focus):
         return

@@ -45,6 +45,9 @@ class Shell:
 
     def run(self, line: str | Script, streams: Streams) -> int:
         """Run as a shell process of its own: `exit` ends only this, and then its trap runs."""
+        if self.phone.profile.only_says:
+            streams.out(f"{self.phone.profile.only_says}\n".encode())
+            return 0
         try:
             self.script(parse(line) if isinstance(line, str) else line, streams)
         except ShellSyntaxError as error:

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from phone_agent.sandbox.apps.base import REQUESTED, App
 from phone_agent.sandbox.apps.shop import Shop
+from phone_agent.sandbox.apps.system import Leaks
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.shell import inputs, system
 from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
@@ -60,6 +61,9 @@ def _start(call: Call) -> None:
     package, _, activity = component.partition("/")
     call.print(f"Starting: Intent {{ act=android.intent.action.MAIN cmp={component} }}")
     app = phone.apps.get(package)
+    if phone.profile.leak_canary and activity == Leaks.activity:
+        with phone.reacting():
+            return phone.show(Leaks(phone))
     if app is None or activity not in ("", app.activity, package + app.activity):
         error = f"Error type 3\nError: Activity class {{{component}}} does not exist."
         raise CommandFailed(error, int(phone.profile.android > 9))
@@ -110,6 +114,8 @@ def _query(call: Call, verb: str) -> None:
     apps = (
         [phone.launcher] if "android.intent.category.HOME" in call.args else [*phone.apps.values()]
     )
+    if phone.profile.leak_canary and phone.food in apps:
+        apps = [Leaks(phone), *apps]
     if package := call.option("-p") or re.sub(r"^(android\.intent\..*|-.*|\d+)", "", call.args[-1]):
         apps = [app for app in apps if app.package == package]
     if not apps:

@@ -3,10 +3,9 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from phone_agent.sandbox.display import DisplayState
 from phone_agent.sandbox.phone import SimPhone
 from phone_agent.sandbox.shell.call import Call, CommandFailed, Program
-from phone_agent.sandbox.shell.dumpsys import COVER, INNER, lit_display
+from phone_agent.sandbox.shell.dumpsys import COVER, INNER, lit_display, other_display
 from phone_agent.sandbox.ui import View
 
 SEVERAL_DISPLAYS = """\
@@ -30,15 +29,15 @@ def screencap(call: Call) -> None:
     if profile.foldable and not display:
         call.streams.err(SEVERAL_DISPLAYS.encode())
         display = COVER
-    if display not in ("", INNER, COVER):
+    if display not in ("", INNER, COVER, lit_display(phone)):
         raise CommandFailed(f"Failed to take screenshot. Display Id '{display}' is not valid.")
     if profile.failed_captures:
         phone.change(failed_captures=profile.failed_captures - 1)
         raise CommandFailed("Capturing failed.")
     if phone.secure and profile.secure == "empty":
         raise CommandFailed
-    lit = display in ("", lit_display(phone))
-    frame = phone.frame() if lit else phone.display.frame(DisplayState(profile))
+    lit = (display or INNER) == lit_display(phone)
+    frame = phone.frame() if lit else phone.display.frame(other_display(phone))
     data = frame.png if as_png else frame.raw
     call.costs(profile.capture + profile.png * as_png)
     if profile.noise:
