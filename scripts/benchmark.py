@@ -29,7 +29,7 @@ import openai
 from PIL import Image
 
 from phone_agent.actions import Action, Finish, Launch, Press, Swipe, Tap, Type
-from phone_agent.adb.keyboard import ADB_KEYBOARD
+from phone_agent.adb.adb_keyboard import ADB_KEYBOARD
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import pixel
 from phone_agent.agent import Agent
@@ -170,7 +170,8 @@ class Baseline:
             case Press():
                 self.do(f"input keyevent KEYCODE_{action.key.upper()}")
             case Type():
-                own, typing = self.phone.keyboard.active(), "am broadcast -a ADB_INPUT_B64 --es msg"
+                own = self.phone.keyboard.adb.active()
+                typing = "am broadcast -a ADB_INPUT_B64 --es msg"
                 self.do(f"ime set {ADB_KEYBOARD}", f"{typing} ''")
                 self.do("am broadcast -a ADB_CLEAR_TEXT")
                 self.do(f"{typing} {base64.b64encode(action.text.encode()).decode()}")

@@ -12,7 +12,7 @@ from phone_agent.adb import dumps
 from phone_agent.adb.labels import Labels
 from phone_agent.adb.link import Link
 from phone_agent.adb.touch import Rejected, check, send
-from phone_agent.config.app_names import names_of
+from phone_agent.config.app_names import in_language, names_of
 from phone_agent.config.files import device_data
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
@@ -23,6 +23,7 @@ _ICON = "-c android.intent.category.LAUNCHER"
 _LAUNCHER = f"-a android.intent.action.MAIN {_ICON}"
 _ROTATION = "system accelerometer_rotation"
 _PACKAGE = re.compile(r"[A-Za-z]\w*(\.\w+)+", re.A)
+_NEAR = 0.7  # how alike two names must be for one to be offered for the other
 _CLONE = re.compile(r"(.+?)(?:分身版?|双开|小号|副本|dual|clone|2)|(?:分身|双开|dual|cloned?)(.+)")
 
 
@@ -67,19 +68,22 @@ class Apps:
         return list(distinct.values())
 
     def name_of(self, package: str) -> str:
-        """What a model is told is in front: the name that AutoGLM was trained on, if it has one."""
-        trained: list[str] = device_data("apps")["trained"].get(package, [])
+        """The name of the app in front. An app that no table knows has its label read."""
         if not self.names(package) and package in self.installed():
             self.labels.learn([package])  # or the model would be told `com.tencent.weread`
-        return trained[0] if trained else self.local_name(package)
+        return self.local_name(package)
+
+    def trained_name(self, package: str) -> str:
+        """The name that Open-AutoGLM gives, in either language."""
+        trained: list[str] = device_data("apps")["trained"].get(package, [])
+        return trained[0] if trained else self.name_of(package)
 
     def local_name(self, package: str) -> str:
         """The first short name in the run's language, or else the nearest to that."""
         if not package or re.search(device_data("apps")["launchers"], package):
             return HOME
-        english = self._settings.lang == "en"
-        names = self.names(package) or [package]
-        return min(names, key=lambda name: (name.isascii() != english, len(name) > 12))
+        names = in_language(self.names(package) or [package], self._settings.lang)
+        return min(names, key=lambda name: len(name) > 12)
 
     def package_of(self, name: str) -> str | None:
         """The installed app of this name, alias or package. Cheap searches come first."""
@@ -176,17 +180,23 @@ class Apps:
         if package := self.package_of(name):
             return package
 
-        def likeness(package: str) -> float:
-            known = map(_fold, [*self.names(package), *_words(package)])
-            return max(SequenceMatcher(None, _fold(name), each).ratio() for each in known)
-
-        nearest = sorted(self.installed(), key=likeness, reverse=True)[:8]
-        near = [self._nearest_name(package, name) for package in nearest]
+        likeness = {package: self._likeness(name, package) for package in self.installed()}
+        nearest = sorted(likeness, key=likeness.__getitem__, reverse=True)[:5]
+        near = [self.local_name(package) for package in nearest if likeness[package] >= _NEAR]
         raise ActionFailed(render("phone#no_app", self._settings.lang, name=name[:100], near=near))
 
-    def _nearest_name(self, package: str, name: str) -> str:
-        names = self.names(package) or [package]
-        return max(names, key=lambda n: SequenceMatcher(None, _fold(name), _fold(n)).ratio())
+    def _likeness(self, name: str, package: str) -> float:
+        """From 0 to 1. A name that holds the other is near: `美团外卖` and `美团`."""
+        wanted = _fold(name[:100])
+
+        def likeness(known: str) -> float:
+            short, long = sorted((wanted, known), key=len)
+            is_part = short in long and len(short) >= (4 if short.isascii() else 2)
+            return max(_NEAR * is_part, SequenceMatcher(None, wanted, known).ratio())
+
+        common = device_data("apps")["common_words"]
+        words = [part for part in package.split(".") if part not in common]
+        return max(map(likeness, map(_fold, [package, *self.names(package), *words])))
 
     def _resolve(self, package: str) -> str | None:
         listing = self._link.shell(f"cmd package resolve-activity --brief {_ICON} {package}")

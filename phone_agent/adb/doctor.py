@@ -55,7 +55,7 @@ def check_touch(phone: Phone) -> str:
 
 def check_typing(phone: Phone) -> str:
     may_switch = not dumps.complaint(phone.link.shell("ime list -s"))
-    if phone.keyboard.has_adb_keyboard() and may_switch:
+    if phone.keyboard.adb.installed() and may_switch:
         return "any text, through ADB Keyboard"
     had_helper = phone.link.retry(lambda: phone.link.device.sync.exists(JAR))
     try:

@@ -13,7 +13,9 @@ _FAILURE = re.compile(
     r"(?!.*theme_compatibility)"  # MIUI's stack trace from any Java program, which then works
     r"(Error|Fail|Unknown |Killed|Aborted|cmd: |(Security e|\S*E)xception\b|\S*sh: .*not found$)"
 )
-_FLAG_SECURE, _MULTI_LINE = 0x2000, 0x20000
+_FLAG_SECURE = 0x2000
+_KEYBOARD = re.compile(r"\A.*(?i:InputMethod|keyboard)|\bty=(INPUT_METHOD|201[12]\b)")
+_HIDDEN = re.compile(r"\b(isOnScreen|isVisible|mHasSurface)=false|mViewVisibility=0x[48]")
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,35 @@ class Window:
     locked: bool = False
     secure: bool | None = None
     """None when the dump does not show the window's flags."""
+    display: int = 0
 
 
-def window(dump: str) -> Window:
-    """From `dumpsys window`. A popup or the shade has no package: the app behind it counts."""
+def window(dump: str, display: int | None = None) -> Window:
+    """From `dumpsys window`, on the given display or else on the one that has the focus.
+
+    A popup or the shade has no package: the app behind it counts.
+    """
     dump = re.sub(r"WINDOW MANAGER LAST ANR.*?(?=WINDOW MANAGER POLICY)", "", dump, flags=re.S)
+    if display is None:
+        top = re.search(r"mTopFocusedDisplayId=(\d{1,9})", dump)
+        display = int(top[1]) if top else _display_with_a_focus(dump)
+    section = re.search(rf"Display: mDisplayId={display}\b", dump)
+    main = section.start() if section else 0
     focused = re.compile(r"mCurrentFocus=(Window\{\S+) (?:u\d+ )?(.*)\}")
-    main = max(0, dump.find("Display: mDisplayId=0"))  # a cast display may come before it
     focus = focused.search(dump, main) or focused.search(dump)
     behind = re.compile(rf"mFocusedApp=.*? {_COMPONENT}")  # there is one for each display
     app = focus and (re.match(_COMPONENT, focus[2]) or behind.search(dump, focus.end()))
     app = app or behind.search(dump, main) or behind.search(dump)
     package = app[1] if app else ""
-    return Window(package, _locked(dump), _secure(dump, focus[1] if focus else None, package))
+    secure = _secure(dump, focus[1] if focus else None, package)
+    return Window(package, _locked(dump), secure, display)
+
+
+def _display_with_a_focus(dump: str) -> int:
+    """For a dump that does not name it. Display 0 is taken if it has a focused window too."""
+    parts = re.split(r"Display: mDisplayId=(\d{1,9})", dump)
+    sections = zip(parts[1::2], parts[2::2], strict=True)
+    return min((int(n) for n, text in sections if "mCurrentFocus=Window" in text), default=0)
 
 
 def _locked(dump: str) -> bool:
@@ -49,16 +67,25 @@ def _locked(dump: str) -> bool:
 
 
 def _secure(dump: str, focus: str | None, package: str) -> bool | None:
-    """Of the focused window, and of the app's page that may show behind a dialog."""
+    """Of the focused window, the app's page behind a dialog, and a keyboard that is up.
+
+    Many makers have a keyboard of their own for passwords, which blacks the capture out.
+    """
     found = []
     for block in re.split(r"Window #\d+ (?=Window\{)", dump)[1:]:
         page = f" {package}/" in block.partition("\n")[0] and "isOnScreen=true" in block
         flags = re.search(r"\bfl=(.*)", block)
         if flags and (page or block.startswith(f"{focus} ")):
-            number = re.match(r"(?:#|0x)?([0-9a-f]+)\b", flags[1])
-            named = re.search(r"\b(FLAG_)?SECURE\b", flags[1])
-            found.append(bool(int(number[1], 16) & _FLAG_SECURE if number else named))
+            found.append(_has_secure_flag(flags[1]))
+        elif flags and _KEYBOARD.search(block) and not _HIDDEN.search(block):
+            found += [True] * _has_secure_flag(flags[1])
     return any(found) if found else None
+
+
+def _has_secure_flag(flags: str) -> bool:
+    if number := re.match(r"(?:#|0x)?([0-9a-f]+)\b", flags):
+        return bool(int(number[1], 16) & _FLAG_SECURE)
+    return bool(re.search(r"\b(FLAG_)?SECURE\b", flags))
 
 
 def resumed_package(dump: str) -> str:
@@ -72,31 +99,6 @@ def asleep(dump: str) -> bool:
     """From `dumpsys power`."""
     state = re.search(r"(?:mWakefulness|getWakefulnessLocked\(\))=(\w+)", dump)
     return bool(state and state[1] not in ("Awake", "1"))
-
-
-def keyboard_shown(dump: str) -> bool:
-    """From `dumpsys input_method`."""
-    return "mInputShown=true" in dump
-
-
-def takes_numbers(dump: str) -> bool:
-    """Whether the focused field is for a number, a phone number or a date, from the same."""
-    return _input_type(dump) & 0xF in (2, 3, 4)
-
-
-def cursor(dump: str) -> int | None:
-    """How many characters stand before the cursor in a field of one line, from the same.
-
-    None if the dump does not say, text is selected, or the keyboard is still composing a word.
-    """
-    at = re.search(r"mCursorSelStart=(\d+) mCursorSelEnd=\1 mCursorCandStart=-1", dump)
-    one_line = not _input_type(dump) & _MULTI_LINE
-    return int(at[1]) if at and one_line and keyboard_shown(dump) else None
-
-
-def _input_type(dump: str) -> int:
-    """Earlier fields are listed too, before the focused one."""
-    return int(["0", *re.findall(r"\binputType=0x([0-9a-f]+)", dump)][-1], 16)
 
 
 def keyboards(listing: str) -> list[str]:
@@ -113,6 +115,11 @@ def touch_size(wm_size: str, image: Size) -> Size:
     return (long, short) if image[0] > image[1] else (short, long)
 
 
+def density(wm_density: str) -> int:
+    """The dots per inch that apps count with, from `wm density`; 0 if it does not say."""
+    return int(["0", *re.findall(r"density: (\d{2,4})\b", wm_density)][-1])
+
+
 def panels(listing: str) -> list[str]:
     """The ids for `screencap -d`, from `dumpsys SurfaceFlinger --display-id`."""
     return re.findall(r"^Display (\d+) \(HWC", listing, re.M)
@@ -124,10 +131,28 @@ def logical_displays(dump: str) -> dict[str, int]:
     return {panel: int(number) for state, number, panel in ports if "isActive=false" not in state}
 
 
+def capture_id(display: int, listing: str, dump: str) -> str | None:
+    """A display's id for `screencap -d`, from SurfaceFlinger's listing and `dumpsys display`.
+
+    A virtual display is known by its name, if no other has it.
+    """
+    physical = {number: panel for panel, number in logical_displays(dump).items()}
+    if display in physical:
+        return physical[display]
+    name = re.search(rf"displayId={display},[^}}]*?'virtual:[^,']*,\d+,([^']*),\d+'", dump)
+    virtual = re.findall(r'^Display (\d+) \(Virtual display\): displayName="(.*?)"', listing, re.M)
+    found = [number for number, called in virtual if name and called == name[1]]
+    return found[0] if len(found) == 1 else None
+
+
 def activities(listing: str) -> dict[str, str]:
-    """Each package's first activity, from `cmd package query-activities` or `resolve-activity`."""
-    found = re.finditer(rf"^\s*({_COMPONENT})\s*$", listing, re.M)
-    return {m[2]: m[1] for m in reversed(list(found)) if "ResolverActivity" not in m[1]}
+    """Each package's first activity, from `cmd package query-activities` or `resolve-activity`.
+
+    LeakCanary gives a debug build a second icon, which may be listed before the app's own.
+    """
+    found = re.findall(rf"^\s*({_COMPONENT})\s*$", listing, re.M)
+    found.sort(key=lambda one: "leakcanary" in one[0].partition("/")[2].lower())
+    return {package: name for name, package in reversed(found) if "ResolverActivity" not in name}
 
 
 def packages(listing: str) -> list[str]:

@@ -8,7 +8,7 @@ fails, repeats calls, and has no working timeout.
 import json
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from importlib.metadata import distribution
 from pathlib import Path
@@ -18,6 +18,7 @@ from pydantic import JsonValue
 from phone_agent.adb import dumps
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.server import LINK_ERRORS
+from phone_agent.adb.ui_tree import UiTree
 
 JAR, SCRATCH, PORT = "/data/local/tmp/u2.jar", "/data/local/tmp/u2", 9008
 START = 10.0
@@ -36,11 +37,25 @@ class HelperFailed(Exception):
 class Helper:
     """A client of the server on the phone, which it starts and stops."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, tree: UiTree) -> None:
+        self._link, self._tree = link, tree
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Run the server. It cannot start beside a UI dump, even one that has been given up."""
+        with self._tree.lock, ExitStack() as stack:
+            while True:
+                try:
+                    stack.enter_context(self._started())
+                    break
+                except HelperFailed:
+                    if time.monotonic() > self._tree.may_run_until:
+                        raise
+                    time.sleep(0.5)
+            yield
+
+    @contextmanager
+    def _started(self) -> Iterator[None]:
         """The server ends with its shell stream, so it does not outlive even a killed run."""
         if self._answers():  # the user's own, which is theirs to stop
             yield

@@ -15,11 +15,13 @@ from adbutils import AdbConnection, AdbDevice, AdbTimeout
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS, Attached, Server, full_address
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import BadInput, PhoneUnavailable
+from phone_agent.language import tr
 from phone_agent.records import Listener, Notice
 
 RECONNECT = 15.0
 _END = "X4EXIT:"
 _NOT_UNIQUE = re.compile(r"|unknown|0123456789ABCDEF|EMULATOR.*|.*\s.*", re.S)
+_CUT_SHORT = re.compile(r"[\w.-]*\s*(X\w*)?", re.A)  # the start of a serial number and of _END
 T = TypeVar("T")
 
 
@@ -39,7 +41,7 @@ class Link:
         """Whether to look for a phone that has gone, which only a run does: it may start adb."""
         self.workers, self._hung_up = _new_workers(), False
         self._mending = threading.Lock()
-        identity = _identify(server, serial) or _identify(server, serial, DEADLINE)
+        identity = _greet(server, serial) or _greet(server, serial, DEADLINE)
         if not identity:
             raise PhoneUnavailable(f"The phone {serial} does not answer. Reconnect it.")
         self.identity = identity
@@ -93,7 +95,7 @@ class Link:
         self.server.cut_connections()
 
     def answers(self) -> bool:
-        return _identify(self.server, self.serial) == self.identity
+        return _greet(self.server, self.serial) == self.identity
 
     def shell(self, command: str, seconds: float = DEADLINE) -> str:
         """What a command prints. It is run again if the line drops, so that must be harmless."""
@@ -133,6 +135,8 @@ class Link:
             if not self.patient or (attempt and isinstance(failure, AdbTimeout | TimeoutError)):
                 break
             self._mend()
+        if isinstance(failure, EOFError):
+            self.answers()  # quotes a phone whose login has run out
         raise PhoneUnavailable(
             f"The phone {self.serial} does not answer ({failure}). Reconnect it, or restart it."
         ) from failure
@@ -211,14 +215,38 @@ def _is(line: Attached, wanted: str | None) -> bool:
     return False
 
 
-def _identify(server: Server, serial: str, seconds: float = 3) -> str | None:
-    """The phone's own serial number, or else where it is attached. None if it does not answer."""
-    try:
+def _identify(server: Server, serial: str) -> str | None:
+    """The same as `_greet`, for a phone that may not be ours, so that what it says is no error."""
+    with suppress(PhoneUnavailable):
+        return _greet(server, serial)
+    return None
+
+
+def _greet(server: Server, serial: str, seconds: float = 3) -> str | None:
+    """The phone's own serial number, or else where it is attached. None if it does not answer.
+
+    A phone that answers in words, as a cloud phone does before the login, is quoted in an error.
+    """
+    pieces = []
+    with suppress(*LINK_ERRORS):
         stream = _request(_transport(server, serial, seconds), _marked("getprop ro.serialno"))
-        number = _finish(stream, seconds)
-    except LINK_ERRORS:
+        for piece in drain(stream, seconds):  # a prompt is followed by silence
+            pieces.append(piece)
+    output = b"".join(pieces).decode(errors="replace")
+    number, end, _ = output.rpartition(_END)
+    if end:
+        number = number.strip()
+        return f"{serial}@{server.host}:{server.port}" if _NOT_UNIQUE.fullmatch(number) else number
+    if _CUT_SHORT.fullmatch(output):
         return None
-    return f"{serial}@{server.host}:{server.port}" if _NOT_UNIQUE.fullmatch(number) else number
+    raise PhoneUnavailable(
+        tr(
+            "The phone {serial} runs no command, and says: {words}. If it is a cloud phone, log in "
+            "with `adb -s {serial} shell` as its provider describes, and try again.",
+            serial=serial,
+            words=repr(" ".join(output.split())[:300]),
+        )
+    )
 
 
 def _transport(server: Server, serial: str, seconds: float = DEADLINE) -> AdbConnection:

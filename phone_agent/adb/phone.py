@@ -16,7 +16,8 @@ from phone_agent.adb.screencap import Frame
 from phone_agent.adb.server import Server
 from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
 from phone_agent.adb.stored import Undo
-from phone_agent.adb.touch import FOCUS_KEYS, KEYS, Rejected, send, touch
+from phone_agent.adb.touch import FOCUS_KEYS, KEYS, Rejected, send
+from phone_agent.adb.touchscreen import Touchscreen
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
@@ -56,6 +57,7 @@ class Phone:
         self._undo = Undo(settings.home, link.identity)
         self.screens, self.apps = ScreenSource(link, settings), Apps(link, settings)
         self.keyboard = Keyboard(link, self.screens, self._undo, settings)
+        self.touchscreen = Touchscreen(link, self.screens, settings)
         self._sent: _LastAction | None = None
         self._typed: str | None = None
         self._prepared: list[Future[None]] = []
@@ -76,7 +78,7 @@ class Phone:
 
     def __enter__(self) -> "Phone":
         """Undo what a crashed run left, wake the phone, and keep it awake."""
-        self.link.patient = True
+        self.link.patient = self.keyboard.clipboard.watched = True
         self._put_back()
         self.screens.wake()
         timeout = self.link.shell(f"settings get {_TIMEOUT_SETTING}")
@@ -86,7 +88,7 @@ class Phone:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.link.patient = False
+        self.link.patient = self.keyboard.clipboard.watched = False
         self.link.join_workers()
         try:
             self._put_back()
@@ -99,6 +101,7 @@ class Phone:
         if sent.screen and time.monotonic() - sent.at < REACTION:
             return self._named(sent.screen)
         screen = self.screens.wait_until_stable(sent.before, sent.at, sent.reaction)
+        self.touchscreen.saw(screen)
         self._prepared = self._prepared or [self.link.workers.submit(self._prepare)]
         return self._named(screen)
 
@@ -141,7 +144,8 @@ class Phone:
         """Ask what actions will need while the model thinks. Each asks again if this fails."""
         self.apps.installed()
         self.screens.size()
-        self.keyboard.has_adb_keyboard()
+        self.keyboard.adb.installed()
+        _ = self.touchscreen.dpi, self.link.sdk
         self.link.workers.submit(self.screens.screencap.tune)
 
     def _send(self, action: PhoneAction) -> None:
@@ -175,11 +179,7 @@ class Phone:
             case actions.OpenLink():
                 self.apps.open_link(action.url)
             case _ if isinstance(action, Touch):
-                display, interval = (
-                    self.screens.screencap.display,
-                    self.settings.double_tap_interval,
-                )
-                touch(self.link, action, self.screens.size(), display, interval)
+                self.touchscreen.touch(action)
 
     def _type(self, text: str, secret: bool) -> Screen | None:
         """A changed screen is the quick proof of typing, unless the same text is tried again."""

@@ -33,6 +33,8 @@ class ScreenSource:
         self._sizes: dict[Size, Size] = {}
         self._playing: Box | None = None
         self._package: str | None = None
+        self._focus = 0
+        self._uncapturable: set[int] = set()
 
     def wait_until_stable(
         self, before: Frame | None, since: float, reaction: float = REACTION
@@ -46,7 +48,8 @@ class ScreenSource:
         try:
             return self._rest(before, since, reaction)
         except NoPicture:
-            if not (self.wake() or self.screencap.find_lit_panel()):
+            gone = self._follow(self.window().display)  # an app's display goes with the app
+            if not (gone or self.wake() or self.screencap.find_lit_panel()):
                 time.sleep(TRANSITION)  # a capture can fail while the screen turns
         try:
             return self._rest(before, time.monotonic(), reaction)
@@ -64,7 +67,9 @@ class ScreenSource:
         return _screen(frame.image, window, bool(secure))
 
     def window(self) -> Window:
-        window = dumps.window(self._link.shell("dumpsys window"))
+        window = dumps.window(dump := self._link.shell("dumpsys window"))
+        if window.display in self._uncapturable:
+            window = dumps.window(dump, self.screencap.display)
         if window.package or window.locked:
             return window
         activities = self._link.shell("dumpsys activity activities")
@@ -89,6 +94,8 @@ class ScreenSource:
         if self._package is None:
             self.screencap.find_lit_panel()
         rest, window = self._watch(before, since, reaction)
+        if self._follow(window.display):
+            rest, window = self._watch(before, time.monotonic(), 0)
         if rest.changed is False and self._package not in (None, window.package):
             rest, window = self._watch(before, since, MOTION_CAP)  # an app is slow to draw
         dark = window.locked or (_black(rest.frame) and not window.secure)
@@ -112,6 +119,18 @@ class ScreenSource:
 
         rest = settle(samples(), since, before, reaction, self._playing)
         return rest, windows[-1].result()
+
+    def _follow(self, display: int) -> bool:
+        """Turn to the display that has the focus, if that has moved. True if it has.
+
+        An emulator may open each app on a display of its own, while the home screen stays lit.
+        """
+        moved, self._focus = display != self._focus, display
+        if not moved or display == self.screencap.display:
+            return False
+        if not self.screencap.turn_to(display):
+            self._uncapturable.add(display)
+        return True
 
     def _hidden(self, frame: Frame, window: Window) -> bool:
         """A secure window is captured black. Unlike a dark page, it has a flag or unseen text."""

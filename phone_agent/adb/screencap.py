@@ -138,6 +138,22 @@ class Screencap:
         self.panel = before
         return False
 
+    def turn_to(self, display: int) -> bool:
+        """Capture and touch this display from now on. False if it cannot be captured."""
+        listing = self._link.shell("dumpsys SurfaceFlinger --display-id")
+        panel = dumps.capture_id(display, listing, self._link.shell("dumpsys display"))
+        if panel is None and display:
+            return False
+        before, self.panel = self.panel, panel
+        try:
+            self.frame()
+        except NoPicture:
+            if display:
+                self.panel = before
+                return False
+        self.display = display
+        return True
+
     def _command(self, form: str) -> str:
         return form.format(f"screencap -d {self.panel}" if self.panel else "screencap")
 

@@ -1,20 +1,8 @@
-"""Touches and keys, through Android's `input`."""
+"""Sending commands that act, such as Android's `input`, and reading their refusals."""
 
-import math
 import re
 
-from phone_agent.actions import (
-    GRID,
-    DoubleTap,
-    Drag,
-    Key,
-    LongPress,
-    Point,
-    Swipe,
-    Tap,
-    TimedSwipe,
-    Touch,
-)
+from phone_agent.actions import GRID, Key, Point
 from phone_agent.adb import dumps
 from phone_agent.adb.dumps import Size
 from phone_agent.adb.link import Link
@@ -32,7 +20,6 @@ KEYS: dict[Key, int] = {
     "recents": 187,
 }
 FOCUS_KEYS = {"tab": 61, "escape": 111}
-LONGEST_PRESS = 30
 
 
 class Rejected(Exception):
@@ -45,34 +32,6 @@ def pixel(point: Point, size: Size) -> tuple[int, int]:
         min(int(value / GRID * side), side - 1) for value, side in zip(point, size, strict=True)
     )
     return x, y
-
-
-def touch(link: Link, action: Touch, size: Size, display: int, interval: float | None) -> None:
-    """`interval` is the pause within a double tap."""
-
-    def at(*points: Point) -> str:
-        return " ".join("{} {}".format(*pixel(point, size)) for point in points)
-
-    program, held = f"input -d {display}" if display else "input", 0.0
-    match action:
-        case Tap():
-            command = f"{program} tap {at(action.point)}"
-        case DoubleTap():
-            tap, held = f"{program} tap {at(action.point)}", interval or 0.1
-            # Before Android 12 `input` is slower to start than a double tap lasts, so both overlap.
-            command = f"{tap}{' &' if 0 < link.sdk < 31 else ';'} sleep {held:g}; {tap}"
-        case LongPress():
-            held = min(action.seconds, LONGEST_PRESS)
-            command = f"{program} swipe {at(action.point, action.point)} {held * 1000:.0f}"
-        case TimedSwipe():
-            held = min(action.seconds, LONGEST_PRESS)
-            command = f"{program} swipe {at(action.start, action.end)} {held * 1000:.0f}"
-        case Swipe():  # slowly enough that a list is not flung past what the model has yet to see
-            held = max(0.3, math.dist(action.start, action.end) / GRID)
-            command = f"{program} swipe {at(action.start, action.end)} {held * 1000:.0f}"
-        case Drag():
-            command = f"{program} draganddrop {at(action.start, action.end)} 1500"
-    send(link, command, DEADLINE + held)
 
 
 def send(link: Link, command: str, seconds: float = DEADLINE) -> None:
@@ -88,9 +47,16 @@ def check(link: Link, output: str) -> None:
 
 def stop_if_refused(link: Link, output: str) -> None:
     """A refusal that only the phone's owner can lift ends the run."""
-    quirks = device_data("quirks")
-    for refusal in quirks["refusals"]:
+    for refusal in device_data("quirks")["refusals"]:
         if re.search(refusal["says"], output):
-            makers = (maker for maker in quirks["makers"] if link.maker in maker["names"])
-            known = next((maker for maker in makers if refusal["id"] in maker["lifts"]), refusal)
-            raise PhoneUnavailable(f"{refusal['problem']} {known['fix']}")
+            raise PhoneUnavailable(f"{refusal['problem']} {makers_fix(link, refusal['id'])}")
+
+
+def makers_fix(link: Link, refusal: str) -> str:
+    """The switch that lifts a refusal on this maker's phones, or else the usual one."""
+    quirks = device_data("quirks")
+    makers = (one for one in quirks["makers"] if link.maker in one["names"])
+    own = [one for one in makers if refusal in one["lifts"]]
+    usual = [one for one in quirks["refusals"] if one["id"] == refusal]
+    fix: str = [*own, *usual][0]["fix"]
+    return fix

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from phone_agent import actions
 from phone_agent.actions import GRID, PhoneAction, Point
-from phone_agent.adb.keyboard import ADB_KEYBOARD
+from phone_agent.adb.adb_keyboard import ADB_KEYBOARD
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.touch import send
 from phone_agent.compat.config import script_settings
@@ -90,8 +90,8 @@ def launch_app(app_name: str, device_id: str | None = None, delay: float | None 
 def type_text(text: str, device_id: str | None = None) -> None:
     """Adds at the cursor if ADB Keyboard is active. Otherwise it replaces the field's text."""
     phone = _phone(device_id)
-    if phone.keyboard.active() == ADB_KEYBOARD:
-        phone.keyboard.insert(text)
+    if phone.keyboard.adb.active() == ADB_KEYBOARD:
+        phone.keyboard.adb.insert(text)
     else:
         phone.act(actions.Type(text=text))
 
@@ -102,20 +102,20 @@ def clear_text(device_id: str | None = None) -> None:
 
 def detect_and_set_adb_keyboard(device_id: str | None = None) -> str:
     """Gives the keyboard in use, and switches to ADB Keyboard if the phone has it."""
-    keyboard = _phone(device_id).keyboard
+    keyboard = _phone(device_id).keyboard.adb
     own = keyboard.active()
-    if keyboard.has_adb_keyboard():
+    if keyboard.installed():
         keyboard.choose(ADB_KEYBOARD, enable=True)
     return own
 
 
 def restore_keyboard(ime: str, device_id: str | None = None) -> None:
-    _phone(device_id).keyboard.choose(ime)
+    _phone(device_id).keyboard.adb.choose(ime)
 
 
 def get_current_app(device_id: str | None = None) -> str:
     phone = _phone(device_id)
-    return phone.apps.name_of(phone.screens.window().package)
+    return phone.apps.trained_name(phone.screens.window().package)
 
 
 def get_screenshot(device_id: str | None = None, timeout: float = 10) -> Screenshot:

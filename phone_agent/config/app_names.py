@@ -3,6 +3,8 @@
 from functools import cache
 
 from phone_agent.config.files import device_data
+from phone_agent.core.screen import HOME
+from phone_agent.language import tr
 
 
 @cache
@@ -14,6 +16,16 @@ def tabled_names() -> dict[str, list[str]]:
 
 def names_of(package: str) -> list[str]:
     return tabled_names().get(package, [])
+
+
+def in_language(names: list[str], lang: str) -> list[str]:
+    """Those of an app's names that are in the language; or all, if none is."""
+    return [name for name in names if name.isascii() == (lang == "en")] or names
+
+
+def for_people(app: str) -> str:
+    """The app in front, to show to a person. AutoGLM knows the home screen only in English."""
+    return tr("System Home") if app == HOME else app
 
 
 def identify(app: str, aliases: dict[str, str]) -> tuple[str, str]:

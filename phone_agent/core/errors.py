@@ -83,6 +83,10 @@ class OutOfSteps(LimitReached):
     """The model has taken as many steps as `max_steps` allows."""
 
 
+class WentInCircles(LimitReached):
+    """The model's steps have made no progress, and a warning did not help."""
+
+
 class NeedsPerson(Stop):
     """The run cannot go on until somebody confirms, takes over or answers."""
 

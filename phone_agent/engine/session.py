@@ -10,7 +10,7 @@ from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
 from phone_agent.config.misplaced import doubts_about
 from phone_agent.config.settings import Settings
-from phone_agent.core.errors import BadInput, Status, Stop
+from phone_agent.core.errors import BadInput, Status, Stop, WentInCircles
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Person
 from phone_agent.core.protocols import Grant, Step
@@ -224,7 +224,7 @@ class Session:
 
     def close(self, end: End) -> Outcome:
         """Record the end, join the workers, and give back the phone as it was."""
-        answer = Answer.of(end)
+        answer = self._answer(end)
         succeeded = answer.status is Status.DONE
         outcome = Outcome(
             **dict(self.secrets.scrub(answer)),
@@ -253,6 +253,15 @@ class Session:
     def _while_waiting(self) -> None:
         self.dialogue.attend()
         self.budget.check_time()
+
+    def _answer(self, end: End) -> Answer:
+        """If a run fails and no touch ever had an effect, suspect the phone before the model."""
+        answer, touchscreen = Answer.of(end), self.phone.touchscreen
+        if answer.status not in (Status.FAILED, Status.LIMIT) or not touchscreen.suspicion:
+            return answer
+        if isinstance(end, WentInCircles) and touchscreen.has_a_switch:
+            return Answer(message=touchscreen.suspicion, status=Status.UNAVAILABLE)
+        return answer.model_copy(update={"message": answer.message + "\n" + touchscreen.suspicion})
 
 
 def _no_notes(*_: object) -> Sequence[str]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from phone_agent.actions import Action, Drag, Swipe, Touch
 from phone_agent.config.prompts import render
-from phone_agent.core.errors import LimitReached
+from phone_agent.core.errors import WentInCircles
 from phone_agent.core.protocols import Step
 from phone_agent.core.screen import Screen
 from phone_agent.guards.base import Guard
@@ -56,7 +56,7 @@ class RepetitionGuard(Guard):
             return None
         self._warnings += 1
         if self._warnings > STEPS_AFTER_WARNING:
-            raise LimitReached(
+            raise WentInCircles(
                 tr(
                     "The task is not finished: the model went in circles for {n} steps, and a "
                     "warning did not help.",

@@ -51,6 +51,10 @@ class Layout(Geometry):
         """The background there."""
         return np.asarray(np.median(self.crop(box).reshape(-1, 3), axis=0))
 
+    def is_flat(self, box: Box) -> bool:
+        """Whether nothing is drawn there."""
+        return bool(np.abs(self.crop(box) - self.colour(box)).max() <= EDGE)
+
     def pieces(self, line: Box) -> list[Box]:
         """A line of text, cut wherever a gap is much wider than a space."""
         crop = self.crop(line)

@@ -4,7 +4,7 @@ from phone_agent.adb import wireless
 from phone_agent.adb.link import phones
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.server import Server
-from phone_agent.config.app_names import tabled_names
+from phone_agent.config.app_names import in_language, tabled_names
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
 from phone_agent.terminal.output import err, out, print_json
@@ -38,8 +38,8 @@ def list_devices(settings: Settings, json: bool = False) -> None:
 
 
 def list_known_apps(settings: Settings) -> None:
-    """The names that are known without a phone."""
-    names = [name for each in tabled_names().values() for name in each]
+    """The names in the run's language that are known without a phone."""
+    names = [name for each in tabled_names().values() for name in in_language(each, settings.lang)]
     for name in sorted({*names, *settings.app_aliases}):
         out.print(name)
     err.print("Any other installed app opens by its own name: `phone-agent apps` lists them.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from phone_agent.actions import Touch
+from phone_agent.config.app_names import for_people
 from phone_agent.language import joined, tr
 from phone_agent.records import (
     Corrected,
@@ -41,7 +42,7 @@ class ProgressPrinter:
             self._think(record.text.replace("\n", " "))
             return
         if isinstance(record, Looked):
-            self._app = record.app
+            self._app = for_people(record.app)
         if self.thinking:
             self._end_thinking()
         if self._unnamed and not isinstance(record, Intent):

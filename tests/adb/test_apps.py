@@ -19,8 +19,10 @@ from phone_agent.actions import (
 from phone_agent.adb.apps import known_apps
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.stored import phone_file
+from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import ActionFailed
 from phone_agent.sandbox import SimPhone
+from phone_agent.terminal.devices import list_known_apps
 from tests.support import ROOT
 
 TAOBAO = "com.taobao.taobao"
@@ -44,7 +46,7 @@ def test_launch_names_the_app_and_leaves_rotation_alone(connect):
     sim, phone = connect()
     phone.act(Launch(app="taobao"))
     screen = phone.look()
-    assert (screen.package, screen.app, screen.changed) == (TAOBAO, "淘宝", True)
+    assert (screen.package, screen.app, screen.changed) == (TAOBAO, "Taobao", True)
     assert sim.settings["system/accelerometer_rotation"] == "0"
     sim.go_home()
     assert phone.capture().app == "System Home"
@@ -64,23 +66,58 @@ def test_a_package_without_an_icon_is_told_as_such(connect):
 
 
 @pytest.mark.parametrize(
-    ("lang", "package", "for_the_model", "for_people"),
+    ("lang", "package", "trained", "local"),
     [
         ("en", TAOBAO, "淘宝", "Taobao"),
         ("en", "com.android.settings", "AndroidSystemSettings", "Settings"),
         ("cn", "com.android.settings", "AndroidSystemSettings", "设置"),
+        ("cn", "com.android.deskclock", "Clock", "时钟"),
+        ("cn", "com.android.chrome", "Chrome", "Chrome"),
         ("cn", "com.android.mms", "短信", "短信"),
         ("cn", "org.tea.shop", "org.tea.shop", "org.tea.shop"),
     ],
 )
-def test_what_an_app_is_called(serve, lang, package, for_the_model, for_people):
+def test_what_an_app_is_called(serve, lang, package, trained, local):
     apps = Phone.find(serve(SimPhone()).model_copy(update={"lang": lang})).apps
-    assert (apps.name_of(package), apps.local_name(package)) == (for_the_model, for_people)
+    assert (apps.trained_name(package), apps.name_of(package)) == (trained, local)
 
 
-def test_a_miss_tells_the_nearest_installed_names(connect):
-    with pytest.raises(ActionFailed, match="installed names: Pinduoduo"):
-        connect()[1].act(Launch(app="Pindoudou"))
+@pytest.mark.parametrize("lang", ["cn", "en"])
+def test_a_trained_name_and_a_shown_one_open_the_app_in_either_language(serve, lang):
+    apps = Phone.find(serve(SimPhone()).model_copy(update={"lang": lang})).apps
+    for name in ("AndroidSystemSettings", "Settings", "设置", "美团", "Meituan"):
+        assert (package := apps.package_of(name))
+        assert apps.package_of(apps.name_of(package)) == package
+
+
+@pytest.mark.parametrize(
+    ("lang", "name", "near"),
+    [
+        ("en", "Pindoudou", "installed names: Pinduoduo."),
+        ("en", "Meituan Waimai", "installed names: Meituan."),
+        ("cn", "美团外卖", "已安装应用：美团。"),
+        ("cn", "Setting", "已安装应用：设置。"),
+        ("en", "Telegram", '"Telegram". Look for the icon'),
+        ("en", "Maps", '"Maps". Look for the icon'),
+        ("en", "com.example.bank", '"com.example.bank". Look for the icon'),
+        ("cn", "微信", "已安装应用。请回到桌面"),
+        ("cn", "支付宝", "已安装应用。请回到桌面"),
+    ],
+)
+def test_a_miss_tells_only_installed_names_that_are_near(serve, lang, name, near):
+    phone = Phone.find(serve(SimPhone()).model_copy(update={"lang": lang}))
+    with pytest.raises(ActionFailed) as miss:
+        phone.act(Launch(app=name))
+    assert near in str(miss.value)
+
+
+@pytest.mark.parametrize(
+    ("lang", "listed", "left_out"), [("cn", "时钟", "Clock"), ("en", "WeChat", "微信")]
+)
+def test_the_list_of_known_apps_follows_the_language(capsys, lang, listed, left_out):
+    list_known_apps(load_settings(lang=lang))
+    names = capsys.readouterr().out.splitlines()
+    assert {listed, "Chrome", "豆瓣"} <= set(names) and left_out not in names
 
 
 @pytest.mark.parametrize("size", ["small", "large"])

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from phone_agent.adb import dumps
+from phone_agent.adb.editor import Editor
 
 APP = "org.tea.shop"
 RECORD = f"ActivityRecord{{9c1 u0 {APP}/.Menu t7}}"
@@ -160,20 +161,17 @@ def test_packages_activities_users_and_keyboards():
     assert dumps.keyboards("a.b/.Keys:\n  mId=a.b/.Keys mSettingsActivityName=null") == [
         "a.b/.Keys"
     ]
-    assert dumps.keyboard_shown("mShowRequested=true mShowForced=false mInputShown=true")
-    assert dumps.takes_numbers("inputType=0x3 imeOptions=0x6")
-    assert not dumps.takes_numbers("inputType=0x20001 imeOptions=0x2")
 
 
 @pytest.mark.parametrize(
     ("kind", "selection", "composing", "shown", "cursor"),
     [
         ("0x81", (4, 4), -1, "true", 4),
-        ("0x20001", (4, 4), -1, "true", None),
+        ("0x20001", (4, 4), -1, "true", 4),
         ("0x1", (4, 41), -1, "true", None),
         ("0x1", (-1, -1), -1, "true", None),
         ("0x1", (4, 4), 0, "true", None),
-        ("0x1", (4, 4), -1, "false", None),
+        ("0x0", (4, 4), -1, "false", None),
     ],
 )
 def test_the_cursor(kind, selection, composing, shown, cursor):
@@ -182,7 +180,7 @@ def test_the_cursor(kind, selection, composing, shown, cursor):
   mCurrentEditorInfo:
     inputType={kind} imeOptions=0x3 privateImeOptions=null
   mCursorSelStart={selection[0]} mCursorSelEnd={selection[1]} mCursorCandStart={composing}"""
-    assert dumps.cursor(dump) == cursor
+    assert Editor.read(dump).cursor == cursor
 
 
 def test_permissions_that_can_be_changed():
@@ -265,3 +263,75 @@ def test_no_reader_raises_on_damaged_output():
         assert isinstance(dumps.window(text).package, str)
         assert isinstance(dumps.elements(text, (9, 9)) or [], list)
         assert dumps.complaint(text) in text
+
+
+@pytest.mark.parametrize(
+    ("dump", "served"),
+    [
+        ("mInputShown=true\n  mServedInputConnection=null", False),
+        (
+            "mInputShown=false\n  mServedInputConnection=RemoteInputConnectionImpl{finished=false}",
+            True,
+        ),
+        ("  mServedInputConnectionWrapper=ControlledInputConnectionWrapper{finished=false}", True),
+        ("  mServedInputConnectionWrapper=Wrapper{connection=null finished=true}", False),
+        (
+            "  mServedView=DecorView@1[Menu]\n  mServedInputConnectionWrapper=null\ninputType=0x1",
+            False,
+        ),
+        ("mInputShown=true\n  mServedView=null", False),
+        ("mInputShown=false\n  inputType=0x0", False),
+        ("mInputShown=false\n  inputType=0x2", True),
+        ("mInputShown=true", True),
+        ("mInputShown=false", None),
+    ],
+)
+def test_whether_an_editor_is_served(dump, served):
+    assert Editor.read(dump).served is served
+
+
+@pytest.mark.parametrize(("kind", "numbers"), [("0x3", True), ("0x20001", False)])
+def test_a_field_for_numbers(kind, numbers):
+    editor = Editor.read(f"mShowForced=false mInputShown=true\ninputType={kind} imeOptions=0x6")
+    assert editor.keyboard_shown and editor.takes_numbers is numbers
+
+
+@pytest.mark.parametrize(
+    ("window", "secure"),
+    [
+        ("InputMethod}:\n  fl=NOT_FOCUSABLE SECURE\n  isOnScreen=true", True),
+        ("SecureIME}:\n  mAttrs={ty=2011 fl=#1802108}\n  mHasSurface=true", True),
+        ("InputMethod}:\n  fl=NOT_FOCUSABLE SECURE\n  isOnScreen=false", False),
+        ("InputMethod}:\n  fl=NOT_FOCUSABLE\n  isOnScreen=true", False),
+        ("FingerprintIcon}:\n  fl=SECURE\n  isOnScreen=true", False),
+    ],
+)
+def test_a_secure_keyboard_that_is_up_is_a_secure_window(window, secure):
+    page = f"  Window #2 Window{{4be u0 {APP}/{APP}.Menu$Inner}}:\n      fl=SPLIT_TOUCH\n"
+    assert dumps.window(f"  Window #1 Window{{5c u0 {window}\n{page}{FOCUS}").secure is secure
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        f"Display: mDisplayId=0\n{OTHER}Display: mDisplayId=12\n{FOCUS}  mTopFocusedDisplayId=12",
+        f"  Display: mDisplayId=12\n{FOCUS}  Display: mDisplayId=0\n  mCurrentFocus=null",
+    ],
+)
+def test_the_display_that_has_the_focus(dump):
+    assert (dumps.window(dump).display, dumps.window(dump).package) == (12, APP)
+
+
+def test_the_id_by_which_a_display_is_captured():
+    listing = (
+        'Display 41 (HWC display 0): port=0\nDisplay 115 (Virtual display): displayName="cast"'
+    )
+    ports = "DisplayViewport{displayId=2, uniqueId='local:41'}, "
+    ports += "DisplayViewport{displayId=7, uniqueId='virtual:com.android.shell,2000,cast,3'}"
+    assert [dumps.capture_id(n, listing, ports) for n in (2, 7, 9)] == ["41", "115", None]
+
+
+def test_an_apps_own_icon_comes_before_leakcanarys():
+    listing = f"{APP}/leakcanary.internal.activity.LeakLauncherActivity\n{APP}/.Menu"
+    assert dumps.activities(listing) == {APP: f"{APP}/.Menu"}
+    assert dumps.activities("org.leakcanary/.Main") == {"org.leakcanary": "org.leakcanary/.Main"}

@@ -46,7 +46,7 @@ def test_a_code_that_submits_itself_is_entered_once(login, then):
 
 @pytest.mark.parametrize("lingers", [False, True])
 def test_a_link_that_drops_in_a_paste_leaves_nothing_behind(login, lingers):
-    sim, phone, field = login(helper_lingers=lingers)
+    sim, phone, field = login(helper_lingers=lingers, tree="hidden", android=12)
     sim.clipboard = "the user's own"
     on_text(field, lambda: sim.link.drop(0.5))
     with pytest.raises(ActionUnsure):
@@ -62,7 +62,7 @@ def test_a_link_that_drops_as_the_helper_sets_a_field_does_not_end_the_run(login
 
 
 def test_text_left_on_an_empty_clipboard_is_not_taken_for_the_users(login, home):
-    sim, phone, _ = login()
+    sim, phone, _ = login(tree="hidden", android=12)
     sim.clipboard = "密码"
     Undo(home, phone.identity).note(clipboard="", pasted=2)
     phone.act(Type(text="茶"))

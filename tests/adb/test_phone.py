@@ -79,6 +79,35 @@ def test_each_delay_variable_still_applies(serve, monkeypatch, variable, action)
     assert sim.uptime - began >= 0.25
 
 
+def test_the_focused_display_is_followed_there_and_back(connect):
+    sim, phone = connect("two-displays")
+    for action in Tap(point=sim.point("search_bar")), Press(key="home"), Launch(app="淘宝"):
+        phone.act(action)
+        screen = phone.look()
+        assert screen.changed and screen.package == sim.front.package
+        assert frames.same(screen.image, sim.screenshot())
+
+
+@pytest.mark.parametrize(
+    "words", ["error: you should run glogin to login first", "login:", "请先登录"]
+)
+def test_a_login_that_runs_out_is_quoted(connect, words):
+    sim, phone = connect()
+    sim.change(only_says=words)
+    with pytest.raises(PhoneUnavailable, match=words):
+        phone.look()
+
+
+def test_the_phone_is_suspected_only_while_no_touch_has_had_an_effect(connect):
+    sim, phone = connect(maker="Xiaomi")
+    suspected = []
+    for point in EDGE, EDGE, sim.point("search_bar"), EDGE:
+        phone.act(Tap(point=point))
+        phone.look()
+        suspected.append("Security settings" in phone.touchscreen.suspicion)
+    assert suspected == [False, True, False, False]
+
+
 def test_the_lit_panel_is_found_again_after_a_fold(connect):
     sim, phone = connect("foldable")
     sim.change(folded=True)

@@ -14,6 +14,9 @@ from tests.adb.real_adb import real_adb
 pytestmark = pytest.mark.slow
 
 TIMED = {"usb", "wifi", "old", "demo"}  # scripts/benchmark.py and the demo's test run these
+# test_android.py runs these
+ELSEWHERE = {"pinyin-no-tree", "restless", "secure-keyboard", "two-displays", "leak-canary"}
+ELSEWHERE |= {"vivo", "cloud", "auto-blocker"}
 UNUSABLE = {
     "xiaomi": "USB debugging (Security settings)",
     "unauthorized": "Allow USB debugging?",
@@ -57,7 +60,7 @@ def test_each_phone_gets_its_coffee_or_names_its_fix():
             # The gate is off: it would read the same screens again on each of these phones.
             return order_coffee(box.phone, box.port, UNUSABLE.get(profile), confirm="never")
 
-    profiles = sorted(PROFILES.keys() - TIMED)
+    profiles = sorted(PROFILES.keys() - TIMED - ELSEWHERE)
     with ThreadPoolExecutor(8) as pool:  # the runs mostly wait
         faults = dict(zip(profiles, pool.map(order, profiles), strict=True))
     assert {profile: found for profile, found in faults.items() if found} == {}

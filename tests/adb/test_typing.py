@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from phone_agent.actions import Tap, Type
-from phone_agent.adb.keyboard import ADB_KEYBOARD
+from phone_agent.actions import Append, Erase, Tap, Type
+from phone_agent.adb.adb_keyboard import ADB_KEYBOARD
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.stored import phone_file
 from phone_agent.core.errors import ActionFailed, BadInput, PhoneUnavailable
@@ -82,9 +82,15 @@ def test_the_helper_is_not_started_where_it_is_not_needed(chat, text, changes):
 
 
 @pytest.mark.parametrize(
-    ("changes", "dumps"), [({}, False), ({"pinyin": True}, True), ({"select_all": False}, True)]
+    ("changes", "dumps"),
+    [
+        ({}, False),
+        ({"pinyin": True}, False),
+        ({"select_all": False}, False),
+        ({"input_client": False}, True),
+    ],
 )
-def test_a_line_of_ascii_is_read_back_only_if_the_cursor_is_amiss(connect, changes, dumps):
+def test_a_line_of_ascii_needs_a_dump_only_if_the_cursor_is_unknown(connect, changes, dumps):
     sim, phone = connect(**changes)
     phone.act(Tap(point=sim.point("search_bar")))
     (field := sim.food.fields["search"]).set("old")
@@ -129,11 +135,82 @@ def test_where_no_way_works_the_step_to_take_is_named(chat, changes):
     assert "密码" not in str(failure.value)
 
 
-@pytest.mark.parametrize("text", ["tea", "茶"])
-def test_typing_with_no_field_is_told_to_the_model(connect, text):
-    _, phone = connect()
+@pytest.mark.parametrize(
+    ("action", "changes"),
+    [
+        (Type(text="a b"), {}),
+        (Type(text="a b"), {"tree": "hidden", "android": 9}),
+        (Type(text="a b"), {"tree": "hidden", "input_client": False}),
+        (Type(text="茶"), {"tree": "hidden"}),
+        (Type(text="茶"), {"adb_keyboard": "active"}),
+        (Append(text="a b"), {}),
+        (Erase(count=1), {}),
+    ],
+)
+def test_with_no_field_no_key_is_sent_and_the_model_is_told(connect, action, changes):
+    sim, phone = connect(**changes)
     with pytest.raises(ActionFailed, match="Tap the field first"):
-        phone.act(Type(text=text))
+        phone.act(action)
+    assert not {"input", "app_process", "uiautomator"} & {command[0] for command in sim.commands}
+
+
+def test_a_field_whose_keyboard_is_hidden_takes_text_with_no_dump(chat):
+    sim, phone, field = chat(tree="restless")
+    sim.messages.keyboard = False
+    phone.act(Type(text="green tea"))
+    assert field.text == "green tea" and not any("uiautomator" in line for line in sim.lines)
+
+
+@pytest.mark.parametrize("tree", ["shown", "hidden"])
+@pytest.mark.parametrize("text", ["coffee", "x1"])
+@pytest.mark.parametrize("kind", [Type, Append])
+def test_letters_get_past_a_pinyin_keyboard(chat, kind, text, tree):
+    _, phone, field = chat(pinyin=True, tree=tree)
+    field.set("一杯")
+    phone.act(kind(text=text))
+    assert field.text == "一杯" * (kind is Append) + text
+
+
+def test_letters_that_a_keyboard_changed_never_count_as_typed(chat):
+    _, phone, _ = chat(pinyin=True, tree="hidden", helper=False)
+    with pytest.raises(PhoneUnavailable, match="install ADB Keyboard"):
+        phone.act(Type(text="coffee"))
+
+
+@pytest.mark.parametrize("helper", [True, False])
+def test_a_known_pinyin_keyboard_gets_letters_only_as_a_last_resort(chat, helper):
+    sim, phone, field = chat(helper=helper)
+    sim.settings["secure/default_input_method"] = "com.sohu.inputmethod.sogou.xiaomi/.SogouIME"
+    phone.act(Type(text="coffee"))
+    assert field.text == "coffee"
+    assert (["input", "text", "coffee"] in sim.commands) is not helper
+
+
+def test_the_helper_waits_for_a_dump_that_was_given_up_and_lingers(connect):
+    sim, phone = connect(ui_dump=1, dump_lingers=True, settings={"ui_dump_timeout": 0.3})
+    sim.food.go("search", focus="search")
+    assert phone.screens.tree() == []
+    phone.act(Type(text="茶"))
+    assert sim.food.fields["search"].text == "茶"
+
+
+def test_a_pasted_secret_is_wiped_at_once_and_the_users_text_comes_back_last(chat):
+    sim, phone, field = chat(tree="hidden")
+    with phone:
+        phone.act(Type(text="密码"), secret=True)
+        assert (field.text, sim.clipboard) == ("密码", "")
+        phone.act(Type(text="茶"))
+        assert sim.clipboard == "茶"
+    assert (sim.clipboard, sim.overlay_until) == ("the user's own", 0)
+
+
+def test_what_is_copied_between_two_pastes_is_the_users_text(chat):
+    sim, phone, _ = chat(tree="hidden")
+    with phone:
+        phone.act(Type(text="茶"))
+        sim.clipboard = "an address"
+        phone.act(Type(text="水"))
+    assert sim.clipboard == "an address"
 
 
 def test_overlong_text_is_refused(chat):
@@ -150,7 +227,8 @@ def test_what_a_crashed_run_left_is_put_back(chat, home, left, after):
     shutil.copy(ROOT / "tests/formats/phone-undo-1.json", undo)
     with phone:
         assert sim.ime != ADB_KEYBOARD and ADB_KEYBOARD not in sim.enabled_imes
-        assert sim.clipboard == after
+        assert not sim.overlay_until
+    assert sim.clipboard == after
     assert sim.settings["system/screen_off_timeout"] == "30000"
     assert not undo.exists()
 

@@ -237,7 +237,7 @@ def test_no_answer_is_exit_5_and_broken_ocr_is_exit_3(tmp_path, monkeypatch):
 def test_only_the_screen_and_the_action_decide_whether_the_tree_is_read(stage, thinking):
     scene = stage("shown")
     food, think = scene.phone.food, partial(time.sleep, thinking)
-    for control, dumps in [("search_button", 0), ("add", 0), ("back", 1), ("back", 2)]:
-        food.search("coffee")
+    for control, dumps in [("search_bar", 0), ("add", 0), ("back", 1), ("back", 2)]:
+        food.go("home") if control == "search_bar" else food.search("coffee")
         assert scene.do(scene.tap(control), think).ok
         assert sum(command[0] == "uiautomator" for command in scene.phone.commands) == dumps

@@ -64,7 +64,23 @@ def wants_tree(view: ScreenView, action: Action) -> bool:
         point = action.end  # a drop on an icon, or a stroke that is a press
     if point is None or view.control_at(point).labelled(point):
         return False
-    return view.icon_at(point) != "plus"
+    return view.icon_at(point) != "plus" and not _is_on_a_plain_bar(view, point)
+
+
+def _is_on_a_plain_bar(view: ScreenView, point: Point) -> bool:
+    """Whether it is on the bare part of a row or a search bar, whose words are clear and harmless.
+
+    The tree would only give the same words again.
+    """
+    bar = view.layout.surface_at(point)
+    if not bar or not bar.low or not view.layout.is_flat(view.layout.around(point, 12, 10)):
+        return False
+    words = view.texts(bar.box)
+    is_read = any(map(str.isalpha, "".join(words))) and not doubt.has_unread_label(
+        view, Control([], bar.box)
+    )
+    is_risky = any(map(vocabulary.risk_of_label, words)) or risk.of_touch(view, point)
+    return is_read and not is_risky
 
 
 def judge(
