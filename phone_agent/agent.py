@@ -159,7 +159,7 @@ class Agent:
         settings = self.settings
         planned = bool(settings.plan or tools or edit) if plan is None else plan
         if planned and save:
-            raise BadInput("A planned task cannot be saved as a flow. Save each of its parts.")
+            raise BadInput(tr("A planned task cannot be saved as a flow. Save each of its parts."))
         options: dict[str, Any] = {"edit": bool(edit), "save": bool(save)}
         if schema is not None:
             from phone_agent.planning.schema import json_schema
@@ -189,8 +189,12 @@ class Agent:
         if not isinstance(run, StoredRun):
             run = find_run(self.settings.home, run, unfinished=True)
         if not resumable(run):
-            why = "a client drove it" if run.started.mode == "client" else f"it is {run.state}"
-            raise BadInput(f"Run {run.id} cannot be resumed: {why}.")
+            why = (
+                tr("a client drove it")
+                if run.started.mode == "client"
+                else tr("it is {state}", state=run.state_label)
+            )
+            raise BadInput(tr("Run {run} cannot be resumed: {why}.", run=run.id, why=why))
         started = run.started
         options: dict[str, Any] = started.options
         given = self.settings.model_dump(exclude_unset=True)

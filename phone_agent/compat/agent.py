@@ -20,6 +20,7 @@ from phone_agent.core.errors import (
 from phone_agent.core.outcome import Outcome
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import RunSpec, Session
+from phone_agent.language import tr
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.dialects.autoglm import as_dict
 from phone_agent.records import Decided, Record
@@ -152,7 +153,7 @@ class _SteppedTask:
         return self._last
 
     def abandon(self) -> None:
-        self._end(Interrupted("The script moved on."))
+        self._end(Interrupted(tr("The script moved on.")))
 
     def _advance(self, result: StepResult) -> None:
         if not self.run:

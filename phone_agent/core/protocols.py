@@ -13,7 +13,7 @@ class Decision(BaseModel):
     """The next action, and who chose it."""
 
     action: Action
-    thinking: str = ""
+    thinking: Prose = ""
     source: str = "model"
     """Who decided: `model`, `recording`, `flow` or `client`."""
     dialect: str = ""

@@ -28,6 +28,7 @@ from phone_agent.guards.limits import Budget
 from phone_agent.guards.repetition import RepetitionGuard
 from phone_agent.guards.secrets import Secrets
 from phone_agent.guards.verify import Verify
+from phone_agent.language import tr
 from phone_agent.memory import Memory
 from phone_agent.model.decider import ModelDecider
 from phone_agent.model.models import Models
@@ -107,7 +108,7 @@ class Session:
         self.secrets = secrets = Secrets(settings)
         self.task = secrets.scrub(spec.task.encode(errors="replace").decode())
         if not 0 < len(self.task.strip()) <= LONGEST_TASK:
-            raise BadInput(f"A task is 1 to {LONGEST_TASK:,} characters long.")
+            raise BadInput(tr("A task is 1 to {most:,} characters long.", most=LONGEST_TASK))
         secrets.allow(self.task)
 
         self.budget = Budget(settings, self.earlier)

@@ -22,6 +22,7 @@ from mcp.types import (
 
 from phone_agent.core.errors import Interrupted
 from phone_agent.core.person import Question, takeover_answer, where_marked
+from phone_agent.language import tr
 from phone_agent.records import Asked, Called, Decided, Ended, Record, Result
 
 Call = Context[Any, Any]
@@ -61,7 +62,7 @@ class Job:
 
     def __call__(self, record: Record) -> None:
         if self.cancelled and not isinstance(record, Called | Asked | Result | Ended):
-            raise Interrupted("The client cancelled the call.")
+            raise Interrupted(tr("The client cancelled the call."))
         if isinstance(record, Decided):
             self.last_action = str(record.decision.action)
             self._loop.call_soon_threadsafe(self.events.put_nowait, record)

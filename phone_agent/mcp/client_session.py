@@ -19,6 +19,7 @@ from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format.targets import Target
 from phone_agent.flows.runner.targets import TargetSearch
+from phone_agent.language import tr
 from phone_agent.mcp.bridge import Job
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Listener
@@ -38,7 +39,7 @@ class ClientSession:
     def release(self, end: Answer | Stop | None = None) -> None:
         if self._open:
             (session, _), self._open = self._open, None
-            session.close(end or Answer(message="The client has finished."))
+            session.close(end or Answer(message=tr("The client has finished.")))
 
     def delegate(self, job: Job, work: Callable[[Agent], Outcome]) -> CallToolResult:
         """Give a whole task or flow a run of its own."""

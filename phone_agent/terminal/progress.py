@@ -19,7 +19,7 @@ from phone_agent.records import (
     Thinking,
 )
 from phone_agent.terminal import plan_view
-from phone_agent.terminal.output import Piece, err
+from phone_agent.terminal.output import Piece, err, speak
 
 _FLOW_MARKS = {"started": ("> ", "bold"), "skipped": ("- ", "dim"), "failed": ("x ", "red")}
 
@@ -41,6 +41,8 @@ class ProgressPrinter:
         if isinstance(record, Thinking):
             self._think(record.text.replace("\n", " "))
             return
+        if isinstance(record, Started) and "lang" in record.settings:  # a resumed run keeps its own
+            speak(str(record.settings["lang"]))
         if isinstance(record, Looked):
             self._app = for_people(record.app)
         if self.thinking:

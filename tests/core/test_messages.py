@@ -7,8 +7,11 @@ import re
 from string import Formatter
 
 import pytest
+from typer.main import get_command
 
 from phone_agent import load_settings
+from phone_agent.cli.app import app
+from phone_agent.cli.in_chinese import commands_in
 from phone_agent.config.files import read_toml
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Outcome
@@ -17,7 +20,7 @@ from phone_agent.language import catalogue, edited, in_lang, joined, listed, rel
 from phone_agent.records import Notice
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.store import StoredRun
-from tests.support import ROOT
+from tests.support import ENGLISH, ROOT
 
 PACKAGE = ROOT / "phone_agent"
 SOURCES = {
@@ -52,6 +55,21 @@ CALLS += [
     for path in PACKAGE.glob("runs/templates/*.html")
     for template in re.findall(r'\btr\("(.*?)"', path.read_text("utf-8"))
 ]
+HELPS = [
+    text
+    for command in commands_in(get_command(app))
+    for text in (command.help, command.epilog, *(flag.help for flag in command.params))
+    if text
+]
+NOT_FOR_USERS = (
+    "sandbox/",  # Android's own words, and an app's
+    "mcp/",  # a model reads these
+    "compat/",  # Open-AutoGLM's scripts compare these
+    "adb/",
+    "doctor.py",
+    "terminal/devices.py",
+)
+STAYS_ENGLISH = ()
 
 
 def both(text):
@@ -60,6 +78,45 @@ def both(text):
 
 def test_each_template_has_its_chinese():
     assert [(file, template) for file, template, _ in CALLS if template not in catalogue()] == []
+
+
+def test_each_entry_is_used():
+    used = {template for _, template, _ in CALLS} | set(HELPS)
+    assert catalogue().keys() - used == set()
+
+
+def test_all_help_has_its_chinese():
+    assert [text for text in HELPS if text not in catalogue() and relayed(text).cn == text] == []
+
+
+def loose_texts(node):
+    """The strings in a source that neither `tr` makes, nor a docstring or a pattern holds."""
+    match node:
+        case ast.Expr(value=ast.Constant()) | ast.keyword(arg="help" | "epilog") | ast.Assert():
+            return
+        case ast.Call(func=ast.Name(id="tr") | ast.Attribute(value=ast.Name(id="re"))):
+            inner = [*node.args[1:], *node.keywords]
+        case ast.Constant(value=str(text)):
+            yield text
+            return
+        case ast.JoinedStr():
+            yield "".join(it.value if isinstance(it, ast.Constant) else "X" for it in node.values)
+            return
+        case _:
+            inner = ast.iter_child_nodes(node)
+    for child in inner:
+        yield from loose_texts(child)
+
+
+def test_no_sentence_is_left_in_english_alone():
+    loose = {
+        (file, text)
+        for file, tree in SOURCES.items()
+        if not file.startswith(NOT_FOR_USERS)
+        for text in loose_texts(tree)
+        if ENGLISH.search(text) and not text.startswith(STAYS_ENGLISH) and text not in RELAYED
+    }
+    assert sorted(loose) == []
 
 
 def test_each_template_is_given_its_values():

@@ -22,6 +22,7 @@ from phone_agent.flows.replay.recorder import MoveLog
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.route import up_to_its_choice
 from phone_agent.guards.secrets import Secrets
+from phone_agent.language import joined, relayed, tr
 from phone_agent.model.decider import ModelDecider
 from phone_agent.records import Notice
 
@@ -69,7 +70,7 @@ def do(
                 if player.resume(history):
                     return loop.run(player)
                 if not heal and all(step.source == SOURCE for step in history):
-                    raise Failed("What this step had read is gone. Run the flow anew.")
+                    raise Failed(tr("What this step had read is gone. Run the flow anew."))
             except Lost as error:
                 lost, steps, replayed = error, loop.history, len(log.moves)
                 _hand_over(session, lost, heal=heal or str(lost) == old.hand_over)
@@ -78,9 +79,9 @@ def do(
     if finish.success and not history:  # a resumed run has seen only part of the task
         new = _mended(old, lost, log, replayed, params) if old and lost else log.cut(task, params)
         if new and old:
-            mends.append(partial(_keep, session, new, folder, "Mended"))
+            mends.append(partial(_keep, session, new, folder, tr("Mended")))
         elif new:
-            _keep(session, new, folder, "Saved")
+            _keep(session, new, folder, tr("Saved"))
     return finish
 
 
@@ -89,21 +90,27 @@ def _keep(session: Session, new: Recording, folder: Path, done: str) -> None:
     try:
         recording.save(new, folder)
     except BadInput as error:
-        session.emit(Notice(text=f"{error} The next run needs the model again."))
+        session.emit(Notice(text=tr("{error} The next run needs the model again.", error=error)))
     else:
-        session.emit(Notice(text=f"{done} the recording in {folder}"))
+        session.emit(Notice(text=tr("{done} the recording in {folder}", done=done, folder=folder)))
 
 
 def _hand_over(session: Session, lost: Lost, *, heal: bool) -> None:
     if not heal:
         raise Failed(
-            f"{lost}\n{_show(session, lost)}\nWith --heal, the model takes over from here."
+            tr(
+                "{lost}\n{screens}\nWith --heal, the model takes over from here.",
+                lost=lost,
+                screens=_show(session, lost),
+            )
         )
     try:
         session.models.check()
     except ModelUnavailable as error:
-        raise ModelUnavailable(f"{lost}\n{_show(session, lost)}\n{error}") from error
-    session.emit(Notice(text=f"The model takes over. {lost}"))
+        raise ModelUnavailable(
+            joined("\n", [str(lost), _show(session, lost), str(error)])
+        ) from error
+    session.emit(Notice(text=tr("The model takes over. {lost}", lost=lost)))
 
 
 def _show(session: Session, lost: Lost) -> str:
@@ -114,8 +121,10 @@ def _show(session: Session, lost: Lost) -> str:
         Image.open(io.BytesIO(lost.expected.picture)).save(expected)
         lost.seen.screen.image.save(actual)
     except OSError as error:
-        return f"The two screens could not be stored: {error.strerror}."
-    return f"Expected screen: {expected}\nActual screen: {actual}"
+        return tr("The two screens could not be stored: {why}.", why=relayed(error.strerror))
+    return tr(
+        "Expected screen: {expected}\nActual screen: {actual}", expected=expected, actual=actual
+    )
 
 
 def _mended(

@@ -13,6 +13,7 @@ from itertools import combinations
 
 from phone_agent.flows.replay import image_match
 from phone_agent.flows.replay.scene import Scene
+from phone_agent.language import tr
 from phone_agent.perception import wording
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, contrast
 
@@ -46,19 +47,23 @@ def difference(
 
 def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) -> Iterator[str]:
     if expected.package != actual.package:
-        yield f"the app is {actual.package or 'unknown'}, not {expected.package or 'unknown'}"
+        yield tr(
+            "the app is {actual}, not {expected}",
+            actual=actual.package or tr("unknown"),
+            expected=expected.package or tr("unknown"),
+        )
     # A calendar says something else each day. Only its dialogs and what the task names hold.
     is_calendar = expected.is_calendar and actual.is_calendar
     yield from _colour_differences(expected, actual, has_tabs=not is_calendar)
     if not expected.worded and image_match.resemblance(expected, actual) < SAME_PICTURE:
-        yield "it looks different"
+        yield tr("it looks different")
     gone, new = missing_lines(expected, actual), missing_lines(actual, expected)
     for line in new:
         if _is_trouble(line) and not actual.is_in_long_list(line):
-            yield f"it says {line.text!r}"
+            yield tr("it says {text!r}", text=line.text)
     if expected.dialog and actual.dialog:  # every word of a question counts, and none behind it
         yield from (_missing(line) for line in gone if line in expected.dialog)
-        yield from (f"it says {line.text!r}" for line in new if line in actual.dialog)
+        yield from (tr("it says {text!r}", text=line.text) for line in new if line in actual.dialog)
         if any(line.words for line in expected.dialog):
             return
     for line in _landmarks(expected, task):
@@ -74,10 +79,14 @@ def _differences(expected: Scene, actual: Scene, task: str, other_values: bool) 
     gone_frame = _fixed_labels(gone, expected, actual)
     new_frame = _fixed_labels(new, actual, expected)
     if max(len(gone_frame), len(new_frame)) * KEPT_FOR_EACH_CHANGE > kept or (gone and not kept):
-        yield _missing((gone_frame or gone)[0]) if gone else f"it says {new_frame[0].text!r}"
+        yield (
+            _missing((gone_frame or gone)[0])
+            if gone
+            else tr("it says {text!r}", text=new_frame[0].text)
+        )
     yield from (_missing(line) for line in gone_frame if is_heading(line, expected))
     if popup := _popup(new, actual, expected):
-        yield f"{popup.text!r} covers the page"
+        yield tr("{text!r} covers the page", text=popup.text)
 
 
 def without_replies(scene: Scene, sent: str) -> Scene:
@@ -98,7 +107,7 @@ def _is_trouble(line: Line) -> bool:
 
 
 def _missing(line: Line) -> str:
-    return f"{line.text!r} is not there"
+    return tr("{text!r} is not there", text=line.text)
 
 
 @lru_cache(16)
@@ -190,15 +199,19 @@ def _colour_differences(expected: Scene, actual: Scene, *, has_tabs: bool) -> It
     ratios = [max(*new.ink, *new.paper) / max(*old.ink, *old.paper, 1) for old, new in pairs]
     # The dialog's own lines keep their brightness, so two in five are enough.
     if sum(ratio < DARKER for ratio in ratios) > 0.4 * len(pairs):
-        yield "something covers the page"
+        yield tr("something covers the page")
     if sum(ratio > BRIGHTER for ratio in ratios) > 0.4 * len(pairs):
-        yield "the dialog is not there"
+        yield tr("the dialog is not there")
     in_front = expected.dialog or expected.lines
     pairs = [(old, new) for old, new in pairs if has_tabs and old in in_front]
     recoloured = [pair for pair in pairs if _colour_change(*pair) > RECOLOURED]
     for (old, new), (old_too, new_too) in combinations(recoloured, 2):
         if max(_colour_change(old, new_too), _colour_change(old_too, new)) < SAME_COLOUR:
-            yield f"the choice between {old.text!r} and {old_too.text!r} is the other one"
+            yield tr(
+                "the choice between {one!r} and {other!r} is the other one",
+                one=old.text,
+                other=old_too.text,
+            )
 
 
 def _colour_change(one: Line, other: Line) -> int:

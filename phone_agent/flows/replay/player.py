@@ -21,6 +21,7 @@ from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route, aimed
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import RecordedTarget
+from phone_agent.language import relayed, tr
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.thumbnail import TITLE_BAR
 
@@ -139,8 +140,14 @@ class Player:
 
     def _lost(self, why: str, seen: Observation) -> Lost:
         count, at = len(self.route.moves), self.position
-        where = f"before move {at + 1} of {count}" if at < count else "at its last screen"
-        return Lost(f"The recording is lost {where}: {why}.", self.route, at, seen)
+        where = (
+            tr("before move {number} of {count}", number=at + 1, count=count)
+            if at < count
+            else tr("at its last screen")
+        )
+        return Lost(
+            tr("The recording is lost {where}: {why}.", where=where, why=why), self.route, at, seen
+        )
 
     def _advance(self, seen: Observation, actual: Scene) -> Decision:
         """The next move, if this is its screen."""
@@ -149,8 +156,8 @@ class Player:
             self._recognise(actual)
         if self.position == len(route.moves):
             if route.recording.hand_over:
-                raise Lost(route.recording.hand_over, route, self.position, seen)
-            return _decision(Finish(), "The last screen is the recorded one.")
+                raise Lost(relayed(route.recording.hand_over), route, self.position, seen)
+            return _decision(Finish(), tr("The last screen is the recorded one."))
         self._take_readings(seen)
         if (ahead := self.route.after_scrolls(self.position)) > self.position:
             swipe = self.route.moves[self.position].action
@@ -167,10 +174,12 @@ class Player:
             return self._scroll_for(target, actual)
         action, y = found
         if self._search and (stroke := self._search.lift(target, actual, y)):
-            return _decision(stroke, f"Bringing {target} clear of what floats over the list.")
+            return _decision(
+                stroke, tr("Bringing {target} clear of what floats over the list.", target=target)
+            )
         if self.route.wrong_switch(self.position, actual, y, done=False):
-            raise _NotYet(f"a control in the row of {target} is not as it was")
-        return self._send(action, actual, y, f" Found {target}.")
+            raise _NotYet(tr("a control in the row of {target} is not as it was", target=target))
+        return self._send(action, actual, y, tr(" Found {target}.", target=target))
 
     def _recognise(self, actual: Scene) -> None:
         """Raise `_NotYet` unless this is the expected page, and shows the last move's effect."""
@@ -183,16 +192,21 @@ class Player:
         may_be_idle = is_scroll(action) or isinstance(action, Launch | Type | Wait)
         must_show = not may_be_idle and not image_match.is_still(before, after)
         if must_show and image_match.is_still(sent.scene, actual):
-            raise _NotYet("the last action had no effect")
+            raise _NotYet(tr("the last action had no effect"))
         if route.wrong_switch(sent.index, actual, sent.y, done=True):
-            raise _NotYet(f"a control in the row of {route.targets[sent.index]} did not change")
+            raise _NotYet(
+                tr(
+                    "a control in the row of {target} did not change",
+                    target=route.targets[sent.index],
+                )
+            )
 
     def _take_readings(self, seen: Observation) -> None:
         wanted = self.route.moves[self.position].reads
         if wanted and self.position not in self._read_at:
             found = self._read(wanted, seen.screen)
             if absent := [what for name, what in wanted.items() if name not in found]:
-                raise self._lost(f"this could not be read: {absent[0]}", seen)
+                raise self._lost(tr("this could not be read: {what}", what=absent[0]), seen)
             self._params |= found
             self._read_at.add(self.position)
             self.route = Route(self.route.recording, self._params)
@@ -201,16 +215,25 @@ class Player:
         index = self.position
         self._scrolled = is_scroll(action) or (self._scrolled and self.route.stays_on_page(index))
         self.position, self._sent, self._search = index + 1, _SentMove(index, actual, y), None
-        return _decision(action, f"Move {index + 1} of {len(self.route.moves)}.{remark}", index)
+        return _decision(
+            action,
+            tr(
+                "Move {number} of {count}.{remark}",
+                number=index + 1,
+                count=len(self.route.moves),
+                remark=remark,
+            ),
+            index,
+        )
 
     def _scroll_for(self, target: RecordedTarget, actual: Scene) -> Decision:
         self._search = self._search or _ListSearch()
         can_scroll = target.text and target.point[1] > TITLE_BAR and not actual.dialog
         swipe = self._search.next(target, actual) if can_scroll else None
         if not swipe:
-            raise _NotYet(f"{target} is not there, or not as it was")
+            raise _NotYet(tr("{target} is not there, or not as it was", target=target))
         self._sent, self._scrolled = None, True
-        return _decision(swipe, f"Looking for {target}.")
+        return _decision(swipe, tr("Looking for {target}.", target=target))
 
     def _close_popup(self, actual: Scene) -> Decision | None:
         """Close a pop-up that the recording knows, once before each move at most."""
@@ -220,7 +243,7 @@ class Player:
             target = target_of(move, self.route.task)
             if found := aimed(move, target, actual) if target else (move.action, 0):
                 self._asides.add((self.position, number))
-                return _decision(found[0], "This screen comes only sometimes.")
+                return _decision(found[0], tr("This screen comes only sometimes."))
         return None
 
     def _retry(self, seen: Observation, actual: Scene, waited: float) -> Decision | None:
@@ -247,7 +270,7 @@ class Player:
         if not action:
             return None
         sent.tries, sent.at = sent.tries + 1, time.monotonic()
-        return _decision(action, "Nothing happened, so once more.", sent.index)
+        return _decision(action, tr("Nothing happened, so once more."), sent.index)
 
 
 def _decision(action: Action, thinking: str, move: int | None = None) -> Decision:

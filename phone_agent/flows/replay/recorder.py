@@ -20,7 +20,7 @@ from phone_agent.flows.replay import intent, pruning, recording, values
 from phone_agent.flows.replay.credentials import Credentials
 from phone_agent.flows.replay.recording import FORMAT, Move, Recording
 from phone_agent.flows.replay.scene import Scene
-from phone_agent.language import tr
+from phone_agent.language import relayed, tr
 from phone_agent.perception import wording
 from phone_agent.perception.reader import ScreenReader
 from phone_agent.records import Decided, Looked, Notice, Record, Result
@@ -133,7 +133,9 @@ class Recorder:
             try:
                 self.save(log, session.task, lambda text: session.emit(Notice(text=text)))
             except (Stop, OSError, ValueError) as error:
-                session.emit(Notice(text=f"The task is done, but no flow was saved: {error}"))
+                session.emit(
+                    Notice(text=tr("The task is done, but no flow was saved: {error}", error=error))
+                )
         return answer
 
     def save(self, log: MoveLog, asked: str, tell: Callable[[str], None]) -> None:
@@ -188,7 +190,10 @@ def _check_writable(path: Path) -> None:
     """Find out before the run is paid for, by making what `save` will make and removing it."""
     if os.path.lexists(path):
         raise BadInput(
-            f"{path} exists, and --save replaces nothing. Delete it, or name a new file."
+            tr(
+                "{path} exists, and --save replaces nothing. Delete it, or name a new file.",
+                path=path,
+            )
         )
     try:
         with ExitStack() as undo:
@@ -200,7 +205,13 @@ def _check_writable(path: Path) -> None:
             path.touch(exist_ok=False)
             undo.callback(path.unlink)
     except OSError as error:
-        raise BadInput(f"Cannot write {error.filename} for --save: {error.strerror}.") from error
+        raise BadInput(
+            tr(
+                "Cannot write {path} for --save: {why}.",
+                path=error.filename,
+                why=relayed(error.strerror),
+            )
+        ) from error
 
 
 def _parameters(task: str, moves: Sequence[Move]) -> tuple[str, dict[str, str]]:

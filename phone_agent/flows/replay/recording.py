@@ -23,6 +23,7 @@ from phone_agent.actions import Action, Finish, Seconds, Upkeep
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
 from phone_agent.flows.replay.scene import Scene
+from phone_agent.language import relayed, tr
 from phone_agent.perception.thumbnail import Line, PixelBox
 
 FORMAT = 1
@@ -65,17 +66,21 @@ def _read_scene(data: object, info: pydantic.ValidationInfo) -> Scene:
     try:
         with Image.open(path, formats=["WEBP"]) as picture:
             if not 100 <= min(picture.size) <= max(picture.size) <= LONGEST_SIDE:
-                raise ValueError(f"{stored.picture} is not the picture that was recorded")
+                raise ValueError(
+                    tr("{picture} is not the picture that was recorded", picture=stored.picture)
+                )
             picture.load()
         return Scene(stored.package, path.read_bytes(), tuple(map(_read_line, stored.lines)))
     except (OSError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{stored.picture} is missing or damaged") from error
+        raise ValueError(tr("{picture} is missing or damaged", picture=stored.picture)) from error
 
 
 def _read_line(text: str) -> Line:
     parts = _LINE.fullmatch(text)
     if not parts or int(parts[1]) >= int(parts[3]) or int(parts[2]) >= int(parts[4]):
-        raise ValueError(f"{text[:60]!r} is not LEFT TOP RIGHT BOTTOM #INK #PAPER TEXT")
+        raise ValueError(
+            tr("{text!r} is not LEFT TOP RIGHT BOTTOM #INK #PAPER TEXT", text=text[:60])
+        )
     ink, paper = tuple(bytes.fromhex(parts[5])), tuple(bytes.fromhex(parts[6]))
     return Line(parts[7], PixelBox(*map(int, parts.groups()[:4])), ink, paper)
 
@@ -86,7 +91,7 @@ StoredScene = Annotated[Scene, PlainValidator(_read_scene), PlainSerializer(_wri
 def _one_a_model_can_take(action: Action) -> Action:
     """Nobody reviews a recording as they do a flow, so it may not install, wipe or say done."""
     if isinstance(action, Upkeep | Finish):
-        raise ValueError(f"a recording cannot hold `{action.kind}`")
+        raise ValueError(tr("a recording cannot hold `{kind}`", kind=action.kind))
     return action
 
 
@@ -147,17 +152,25 @@ def load(folder: Path) -> Recording | None:
     try:
         data = json.loads(read_text(path, LARGEST_FILE))
         if isinstance(data, dict) and data.get("version", FORMAT) != FORMAT:
-            raise BadInput(f"{path} is not version {FORMAT} of the format. Upgrade phone-agent.")
+            raise BadInput(
+                tr(
+                    "{path} is not version {version} of the format. Upgrade phone-agent.",
+                    path=path,
+                    version=FORMAT,
+                )
+            )
         return Recording.model_validate(data, context=folder)
     except json.JSONDecodeError as error:
-        cause = f"{path}:{error.lineno}: {error.msg}"
+        cause = f"{path}:{error.lineno}: " + relayed(error.msg)
     except RecursionError:
-        cause = f"{path}: it is nested too deeply"
+        cause = tr("{path}: it is nested too deeply", path=path)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        cause = f"{path}: {where}: {first['msg'].removeprefix('Value error, ')}"
-    raise BadInput(f"{cause}. Restore the recording, or delete its folder to record it again.")
+        cause = f"{path}: {where}: " + relayed(first.get("ctx", {}).get("error", first["msg"]))
+    raise BadInput(
+        tr("{cause}. Restore the recording, or delete its folder to record it again.", cause=cause)
+    )
 
 
 def save(recording: Recording, folder: Path) -> None:
@@ -186,4 +199,10 @@ def save(recording: Recording, folder: Path) -> None:
                 if is_ours and is_old and path.name not in pictures:
                     path.unlink()
     except OSError as error:
-        raise BadInput(f"Cannot write the recording in {folder}: {error.strerror}.") from error
+        raise BadInput(
+            tr(
+                "Cannot write the recording in {folder}: {why}.",
+                folder=folder,
+                why=relayed(error.strerror),
+            )
+        ) from error

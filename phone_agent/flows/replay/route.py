@@ -13,6 +13,7 @@ from phone_agent.flows.replay.pruning import is_scroll, needs_no_screen, target_
 from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import LEVEL, RecordedTarget
+from phone_agent.language import tr
 from phone_agent.perception import wording
 
 CHOICE = "the task makes a choice, which is the model's each time"
@@ -98,7 +99,9 @@ class Route:
             sought = looks_new and any(self._seeks(index, new) for index in range(len(self.moves)))
             judged = typed and any(map(_is_a_choice, self.targets[typed[0] + 1 :]))
             if olds.count(self._changed[name]) > 1 or not (sought or (typed and not judged)):
-                return f"the recording does not show what to do for another {{{{{name}}}}}"
+                return tr(
+                    "the recording does not show what to do for another {{{{{name}}}}}", name=name
+                )
         return None
 
     def _seeks(self, index: int, value: str) -> bool:

@@ -11,6 +11,7 @@ from decimal import Decimal
 from phone_agent.flows.replay import image_match, page_match
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.flows.replay.target import LEVEL, RecordedTarget
+from phone_agent.language import tr
 from phone_agent.perception import amounts, wording
 from phone_agent.perception.geometry import BOTTOM_BAR
 from phone_agent.perception.thumbnail import TITLE_BAR, Line, PixelBox
@@ -36,12 +37,12 @@ def missing_effects(
         is_count = line in counts and len(counts) <= MOST_COUNTS
         matters = is_count or (line.words and not numbers_only)
         if matters and not _shows(actual, line, after, task):
-            yield f"{line.text!r} did not appear"
+            yield tr("{text!r} did not appear", text=line.text)
     for line in before.worded:
         went = len(after.named(line.name)) < len(before.named(line.name))
         still_there = len(actual.named(line.name)) > len(after.named(line.name))
         if went and still_there and line.is_named_in(task):
-            yield f"{line.text!r} is still there"
+            yield tr("{text!r} is still there", text=line.text)
 
 
 def switches(target: RecordedTarget, after: Scene) -> list[PixelBox]:
@@ -78,7 +79,7 @@ def ending_differences(
             yield from _row_differences(line, last, actual, task, other_values)
         quantity = _QUANTITY.search(line.text) and not last.is_in_long_list(line)
         if quantity and not _is_passing(line, last) and not _shows(actual, line, last):
-            yield f"{line.text!r} is not there"
+            yield tr("{text!r} is not there", text=line.text)
     if other_values:
         return
     gone, new = page_match.missing_lines(last, actual), page_match.missing_lines(actual, last)
@@ -86,15 +87,17 @@ def ending_differences(
     for line in gone:
         is_news = all(line in page_match.missing_lines(last, scene) for scene in earlier)
         if is_news and page_match.is_heading(line, last) and not last.is_in_long_list(line):
-            yield f"{line.text!r} is not there"
+            yield tr("{text!r} is not there", text=line.text)
         for other in () if _is_passing(line, last) else fixed:
             is_cut = _is_cut_off(other, actual, line.box.height * last.scale_to(actual))
             if wording.likeness(line.words, other.words) >= REWORDED and not is_cut:
-                yield f"it says {other.text!r}, not {line.text!r}"
+                yield tr(
+                    "it says {actual!r}, not {expected!r}", actual=other.text, expected=line.text
+                )
     repriced = set(_amounts(last)) - set(_amounts(actual))
     if repriced and not any(map(last.is_in_long_list, last.worded)):
         added = (line for line in new if not _is_toast_or_banner(line, actual))
-        yield from (f"it also has {line.text!r}" for line in added)
+        yield from (tr("it also has {text!r}", text=line.text) for line in added)
 
 
 def choice_differences(expected: Scene, actual: Scene) -> Iterator[str]:
@@ -104,10 +107,12 @@ def choice_differences(expected: Scene, actual: Scene) -> Iterator[str]:
         for line in one.lines:
             is_same = _meaning(line) in texts or one.is_drawn_as_in(other, line)
             if not (is_same or one.is_on_keyboard(line)):
-                yield f"the task weighs what it sees, and {line.text!r} has come or gone"
+                yield tr(
+                    "the task weighs what it sees, and {text!r} has come or gone", text=line.text
+                )
     then, now = ([row.words for row in s.worded if s.column(row)] for s in (expected, actual))
     if not all(map(wording.misread, then, now)) or _amounts(expected) != _amounts(actual):
-        yield "the task weighs what it sees, and the order has changed"
+        yield tr("the task weighs what it sees, and the order has changed")
 
 
 def _meaning(line: Line) -> tuple[str, str]:
@@ -126,10 +131,10 @@ def _row_differences(
     for line in then:
         is_count = not line.words and wording.counts(line.text) and not _is_badge(line.paper)
         if is_count and not _shows(actual, line, last, task):
-            yield f"the number by {name.text!r} is another"
+            yield tr("the number by {text!r} is another", text=name.text)
         is_value = line.words and abs(line.y - name.y) < LEVEL / 2 and not other_values
         if is_value and not any(wording.misread(line.words, twin.words) for twin in now):
-            yield f"{line.text!r} is not by {name.text!r}"
+            yield tr("{text!r} is not by {name!r}", text=line.text, name=name.text)
     for box in image_match.icons(last):
         rise = box.centre[1] - name.y
         # A switch stands at the right end of its row, and a tick box just before the name.
@@ -138,7 +143,7 @@ def _row_differences(
         if is_control and abs(rise) < LEVEL and not (other_values and box.left < name.box.left):
             (off,) = image_match.mismatch([last], box, actual, place[1] + rise * scale)
             if off > CLOSE:
-                yield f"the control by {name.text!r} looks different"
+                yield tr("the control by {text!r} looks different", text=name.text)
 
 
 def _beside(scene: Scene, place: tuple[float, float]) -> list[Line]:

@@ -11,6 +11,7 @@ from functools import cached_property
 from phone_agent.actions import Point
 from phone_agent.flows.replay import image_match
 from phone_agent.flows.replay.scene import Scene
+from phone_agent.language import tr
 from phone_agent.perception import amounts, wording
 from phone_agent.perception.thumbnail import (
     ALIGNED,
@@ -42,8 +43,10 @@ class RecordedTarget:
     task: str = ""
 
     def __str__(self) -> str:
-        what = repr(self.label.text) if self.label else "the icon" if self.icon else "the spot"
-        return f"{what} by {self.names[0].text!r}" if self.names else what
+        what = (
+            repr(self.label.text) if self.label else tr("the icon") if self.icon else tr("the spot")
+        )
+        return tr("{what} by {name!r}", what=what, name=self.names[0].text) if self.names else what
 
     @cached_property
     def label(self) -> Line | None:

@@ -19,9 +19,10 @@ from phone_agent.flows.format.loading import link
 from phone_agent.flows.runner.runner import Runner, prepare
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.testing.items import conclude, report_path, settings_of
+from phone_agent.language import tr
 
 __tracebackhide__ = True  # pytest prints a frame's arguments, and one may be a secret
-_PASSED = Answer(message="The test passed.")
+_PASSED = Answer(message=tr("The test passed."))
 
 
 class StepFailed(Failed, AssertionError):
@@ -144,7 +145,7 @@ class PhoneFixture:
             path = report_path(self._item.config, self.session.journal.folder)
             report.sections.append(("phone-agent", f"Report: {path}"))
         elif report.when == "call" or report.skipped:
-            self._end = _PASSED if report.passed else Answer(message="The test was skipped.")
+            self._end = _PASSED if report.passed else Answer(message=tr("The test was skipped."))
 
     def _step(self, kind: str, value: object, options: dict[str, Any]) -> dict[str, str]:
         try:
