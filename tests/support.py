@@ -10,8 +10,8 @@ ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "phone_agent"]
 _SMALL_WORDS = "the|an?|is|are|was|has|have|not|no|cannot|it|this|of|to|in|on|for|with|and|or|be|by"
 ENGLISH = re.compile(
-    rf"(?i:(?<![^\s(])({_SMALL_WORDS}) [\w`]|\w ({_SMALL_WORDS})(?![^\s.,:]))"
-    r"|\b[A-Z][a-z]+( [a-zX]+)+[.:?]|^[A-Z][a-z]+ [a-z]+ ",
+    rf"(?<![^\s(])({_SMALL_WORDS}) [\w`]|\w ({_SMALL_WORDS})(?![^\s.,:])"
+    r"|\b[A-Z][a-z]+( [a-zX]+)+[.:?]|^[A-Z][a-z]+ [a-z]+\b",
     re.ASCII | re.MULTILINE,
 )
 """What gives away an English sentence."""

@@ -69,7 +69,16 @@ NOT_FOR_USERS = (
     "doctor.py",
     "terminal/devices.py",
 )
-STAYS_ENGLISH = ()
+STAYS_ENGLISH = (
+    "Enter your task: ",  # Open-AutoGLM's scripts wait for it
+    # Python's and pytest's own manner
+    *("module X has no", "X: a tag of", "Give either --phone", "Several phones need the xdist"),
+    # Memory's format: its pages' titles and marks, and its commits
+    *("Unfinished run X", "Proposed for X", "(not stored)"),
+    *("Dream of X", "Accept a prompt improvement", "Add an entry to X"),
+    # No sentences
+    *("Xteardown X.", "ignore:Module already"),
+)
 
 
 def both(text):
@@ -114,7 +123,8 @@ def test_no_sentence_is_left_in_english_alone():
         for file, tree in SOURCES.items()
         if not file.startswith(NOT_FOR_USERS)
         for text in loose_texts(tree)
-        if ENGLISH.search(text) and not text.startswith(STAYS_ENGLISH) and text not in RELAYED
+        if ENGLISH.search(text) and not text.startswith(STAYS_ENGLISH)
+        if text not in RELAYED and text not in HELPS
     }
     assert sorted(loose) == []
 
