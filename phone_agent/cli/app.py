@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from difflib import get_close_matches
 from itertools import pairwise
@@ -24,10 +25,11 @@ from phone_agent.language import relayed, tr
 from phone_agent.terminal.outcome import show_outcome
 from phone_agent.terminal.output import err, speak
 
+_HELP_FLAGS = ["-h", "--help"]
 app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": _HELP_FLAGS, "max_content_width": 100},
     epilog="`phone-agent TASK` is short for `phone-agent run TASK`, which takes all of "
     "Open-AutoGLM's flags: see `phone-agent run --help`.",
 )
@@ -42,7 +44,7 @@ app.command("eval")(with_flags(evaluate.evaluate))
 app.add_typer(memory.app, name="memory")
 app.add_typer(schedule.app, name="schedule")
 
-_OWN_FLAGS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_OWN_FLAGS = (*_HELP_FLAGS, "--version", "--install-completion", "--show-completion")
 _BARE_FLAGS = {"--disconnect": "all", "--enable-tcpip": "5555"}
 
 
@@ -105,8 +107,12 @@ def with_defaults(given: list[str], group: TyperGroup) -> list[str]:
             arguments.append(_BARE_FLAGS[word])
     if given and given[0] in (*group.commands, *_OWN_FLAGS):
         return arguments
+    if re.fullmatch(r"--lang[ =]\S+ (-h|--help)", " ".join(given)):  # `main` has read the language
+        return ["--help"]
     # A slip of the finger must not drive the phone. After flags, though, "test" is a likely task.
-    parsed = group.commands["run"].make_context("run", [*arguments], resilient_parsing=True)
+    parsed = group.commands["run"].make_context(
+        "run", [*arguments], resilient_parsing=True, help_option_names=_HELP_FLAGS
+    )
     task = parsed.params.get("task") or ""
     if task != "test" and (near := get_close_matches(task, [*group.commands, "--help"], 1, 0.8)):
         raise BadInput(

@@ -122,7 +122,9 @@ def test_the_flag_wins_over_the_variable_and_that_over_the_file(home, monkeypatc
 def test_help_follows_the_setting_and_is_chinese_by_default():
     assert run_cli("-h", env={"PHONE_AGENT_LANG": ""}).stdout.startswith("用法：")
     assert run_cli("runs", "--lang=zh", "-h").stdout.startswith("用法：")
-    assert run_cli("--lang", "en", "-h", env={"PHONE_AGENT_LANG": "cn"}).stdout.startswith("Usage:")
+    english = run_cli("--lang", "en", "-h", env={"PHONE_AGENT_LANG": "cn"}).stdout
+    assert english.startswith("Usage: phone-agent [OPTIONS] COMMAND")
+    assert run_cli("--sandbox", "-h").stdout.startswith("Usage: phone-agent run")
 
 
 @pytest.mark.slow
@@ -170,12 +172,15 @@ def test_a_suite_and_its_index_are_chinese(chinese, tmp_path):
 
 
 def test_runs_in_two_languages_share_a_process(bare_rig):
-    bare_rig.attach(*(SimPhone("instant", serial=lang) for lang in ("cn", "en")))
+    phones = {lang: SimPhone("instant") for lang in ("cn", "en")}
+    bare_rig.attach(*phones.values())
     bare_rig.model(lambda request: Tap(point=(500, 20)))
 
     def ask(lang):
         asked = []
-        settings = load_settings(lang=lang, device_id=lang, confirm="all", memory=False)
+        settings = load_settings(
+            lang=lang, device_id=phones[lang].serial, confirm="all", memory=False
+        )
         outcome = Agent(settings, person=Callbacks(confirm=asked.append)).execute("x")
         return asked[0], outcome.message
 

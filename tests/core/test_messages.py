@@ -70,7 +70,7 @@ NOT_FOR_USERS = (
     "terminal/devices.py",
 )
 STAYS_ENGLISH = (
-    "Enter your task: ",  # Open-AutoGLM's scripts wait for it
+    *("Enter your task: ", "Task completed"),  # Open-AutoGLM's scripts look for these
     # Python's and pytest's own manner
     *("module X has no", "X: a tag of", "Give either --phone", "Several phones need the xdist"),
     # Memory's format: its pages' titles and marks, and its commits
