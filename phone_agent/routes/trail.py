@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from phone_agent.actions import Action
 from phone_agent.core.screen import Screen
+from phone_agent.language import tr
 from phone_agent.records import Intent, Looked, Record, Result
 
 
@@ -39,7 +40,7 @@ class TrailStep(BaseModel, extra="forbid"):
             with Image.open(path, formats=["PNG", "JPEG"]) as picture:
                 return Screen(picture.convert("RGB"), self.package)
         except (SyntaxError, ValueError, Image.DecompressionBombError) as error:
-            raise OSError(f"{path} is damaged") from error
+            raise OSError(tr("{path} is damaged", path=path)) from error
 
 
 def trail_of(records: Iterable[Record]) -> list[TrailStep]:

@@ -66,6 +66,7 @@ NOT_FOR_USERS = (
     "mcp/",  # a model reads these
     "compat/",  # Open-AutoGLM's scripts compare these
     "adb/",
+    "server/",
     "doctor.py",
     "terminal/devices.py",
 )
