@@ -13,7 +13,8 @@ COAST = 90  # the pixels by which a list may overshoot
 FLING = 520  # dp a second; a ViewPager turns from 400, and a notification is dismissed from 500
 PAUSE = 0.05  # after 40 ms without a move, a finger counts as still
 SLOP = 20  # dp; the first move of a drag, which a list spends on taking the touch from its row
-_TURNS_A_PAGE = 0.6 * GRID
+# A pager is mostly as wide as the screen and less high, and ignores the start of a drag.
+_TURNS_A_PAGE = 0.68 * GRID, 0.6 * GRID
 _EDGE = 30  # on the grid; a swipe from there is a gesture of the system's, such as Home
 _FRICTION = 0.015 * 9.80665 * 39.37 * 0.84  # for each dot per inch
 _DECELERATION = math.log(0.78) / math.log(0.9)
@@ -33,7 +34,8 @@ def is_upright(swipe: Swipe) -> bool:
 
 def is_long(swipe: Swipe) -> bool:
     """Whether its length alone turns a pager."""
-    return max(_extent(swipe)) >= _TURNS_A_PAGE
+    axis = is_upright(swipe)
+    return _extent(swipe)[axis] >= _TURNS_A_PAGE[axis]
 
 
 def is_from_edge(swipe: Swipe) -> bool:

@@ -104,10 +104,10 @@ class Touchscreen:
         """A swipe that is tried again may have met a pager, which fell back."""
         before = self._in_vain
         again = isinstance(before, Swipe) and swipes.direction(before) == swipes.direction(swipe)
-        if again or swipes.is_from_edge(swipe):
-            return True
         in_feed = re.fullmatch(device_data("apps")["short_videos"], self._package)
-        return not swipes.is_long(swipe) and (bool(in_feed) or not swipes.is_upright(swipe))
+        if again or in_feed or swipes.is_from_edge(swipe):
+            return True
+        return not (swipes.is_upright(swipe) or swipes.is_long(swipe))
 
     def _pull(self, swipe: Swipe, first: float) -> str:
         """A quick drag that stops before it lifts. `first` is the share of its first move."""

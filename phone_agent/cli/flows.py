@@ -34,7 +34,7 @@ def replay(
     ] = True,
     json: Json = False,
     sandbox: UseSandbox = False,
-    flags: Annotated[Flags, "device_id quiet lang", MODELS, LIMITS, "agent memory"],
+    flags: Annotated[Flags, "device_id ui_dumps quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
     from phone_agent.flows.format.flow import parse_assignments

@@ -35,6 +35,9 @@ _SETTINGS = {
     "lang": _flag(str, "cn|en", "The language of messages and prompts (cn)."),
     "quiet": _flag(bool, None, "Show no progress.", "--quiet", "-q"),
     "device_id": _flag(str, "ID", "The phone's serial or address.", "--device-id", "-d"),
+    "ui_dumps": _flag(
+        bool, None, "Read the UI tree where needed (on).", "--ui-dumps/--no-ui-dumps"
+    ),
     "device_type": _flag(str, "adb", "Android only."),
     "provider": _flag(str, "NAME", "Sets the URL and key variable: bigmodel, openai..."),
     "base_url": _flag(str, "URL", "The model's endpoint (http://localhost:8000/v1)."),

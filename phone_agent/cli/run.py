@@ -20,7 +20,7 @@ def run(
     flags: Annotated[
         Flags,
         MODELS,
-        "history lang device_id device_type",
+        "history lang device_id device_type ui_dumps",
         LIMITS,
         "verify plan agent memory fresh quiet",
     ],

@@ -12,6 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image, ImageOps
 
+from phone_agent.config.app_names import for_people
 from phone_agent.config.lang import DEFAULT_LANG, chosen_lang
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
@@ -73,6 +74,7 @@ def write_report(folder: Path, out: Path | None = None, lang: str = "") -> Path:
     lang = chosen_lang(lang, str(run.started.settings.get("lang", DEFAULT_LANG)))
     html = template("report.html", lang).render(
         run=run,
+        for_people=for_people,
         records=run.records,
         pages=pages,
         first=failing[-1] if stopped else 0,

@@ -14,7 +14,6 @@ from PIL import Image
 
 from phone_agent.sandbox.apps import system
 from phone_agent.sandbox.apps.base import App
-from phone_agent.sandbox.apps.checkout import Order
 from phone_agent.sandbox.apps.messages import Messages
 from phone_agent.sandbox.apps.settings import SettingsApp
 from phone_agent.sandbox.apps.shop import Jingdong, Meituan, Pinduoduo, Taobao
@@ -22,16 +21,16 @@ from phone_agent.sandbox.apps.videos import Videos
 from phone_agent.sandbox.display import Display, DrawnFrame, Transition
 from phone_agent.sandbox.fonts import languages
 from phone_agent.sandbox.link import SimLink
-from phone_agent.sandbox.log import LogEntry
 from phone_agent.sandbox.profiles import PROFILES, Profile
 from phone_agent.sandbox.scene import scene
-from phone_agent.sandbox.touchscreen import Finger, Pixel, Touch, land
+from phone_agent.sandbox.state import LogEntry, PhoneState
+from phone_agent.sandbox.touchscreen import Pixel, land
 from phone_agent.sandbox.ui import Field, PageBuilder, View
 
 TRAPS = frozenset({"launch", "latte", "add"})
 
 
-class SimPhone:
+class SimPhone(PhoneState):
     """The built-in phone. `changes` replace fields of its profile: `SimPhone(tree="hidden")`."""
 
     def __init__(
@@ -50,35 +49,7 @@ class SimPhone:
         self._booted = self._last_used = time.monotonic()
         self._awake, self.locked = not profile.asleep, profile.locked
 
-        self.traps: set[str] = set()
-        self.lines: list[str] = []  # each shell line as it arrived
-        self.commands: list[list[str]] = []  # each command that the shell made of them
-        self.touches: list[Touch] = []
-        self.payments: list[Order] = []
-        self.links_opened: list[str] = []
-        self.installed: list[bytes] = []
-        self.files: dict[str, bytes] = {}
-        self.gallery: list[str] = []  # the files that the media scanner has found
-        self.log: list[LogEntry] = []
-        self.clipboard = ""
-        self.overlay_until = 0.0  # up to then, the clipboard's text shows on the screen
-        self.finger: Finger | None = None
-        self.key_focus: View | None = None  # the control that keys have moved the focus to
-        self.helper_port: int | None = None  # set while the pushed helper runs
-        self.dumping = False  # set while `uiautomator dump` runs
-        self.enabled_imes = [system.GBOARD]
-        self.settings = {
-            "global/wifi_on": "1",
-            "global/stay_on_while_plugged_in": "0",
-            "system/accelerometer_rotation": "0",
-            "system/screen_off_timeout": str(round(profile.screen_timeout * 1000)),
-            "secure/ui_night_mode": "2" if profile.dark else "0",
-            "secure/default_input_method": system.GBOARD,
-        }
-        if profile.adb_keyboard == "active":
-            self.enabled_imes.append(system.ADB_KEYBOARD)
-            self.settings["secure/default_input_method"] = system.ADB_KEYBOARD
-
+        super().__init__(profile)
         self.launcher, self.lock_screen = system.Launcher(self), system.LockScreen(self)
         self.food, self.messages, self.settings_app = (
             Meituan(self),

@@ -86,7 +86,7 @@ def land(phone: "SimPhone", start: Pixel, end: Pixel, seconds: float, speed: flo
     elif page.on_turn:
         along, side = (dy, page.height) if abs(dy) > abs(dx) else (dx, page.width)
         is_flung = speed > PAGER_FLING and length > PAGER_FLING_LENGTH
-        if is_flung or abs(along) >= side * PAGER_SHARE:
+        if is_flung or abs(along) - 2 * SLOP >= side * PAGER_SHARE:
             page.on_turn(1 if along < 0 else -1)
     elif top < start[1] / scale < bottom:
         moved = dy + math.copysign(coast(upright_speed), dy)

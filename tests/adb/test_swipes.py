@@ -10,7 +10,7 @@ from phone_agent.sandbox.apps.videos import Videos
 from phone_agent.sandbox.touchscreen import coast
 
 UP, FAR_UP = Swipe(start=(500, 700), end=(500, 400)), Swipe(start=(500, 850), end=(500, 200))
-LEFT, FAR_LEFT = Swipe(start=(700, 500), end=(400, 500)), Swipe(start=(850, 500), end=(150, 500))
+LEFT, FAR_LEFT = Swipe(start=(800, 500), end=(200, 500)), Swipe(start=(850, 500), end=(150, 500))
 
 
 @pytest.mark.parametrize(("speed", "pixels"), [(2400, 437), (960, 89), (100, 0)])
@@ -66,7 +66,7 @@ def feed(serve):
 
 def test_each_swipe_brings_the_next_short_video(feed):
     videos, phone = feed(Videos.package)
-    for number, swipe in enumerate((UP, FAR_UP), 2):
+    for number, swipe in enumerate((UP, Swipe(start=(500, 800), end=(500, 200))), 2):
         phone.act(swipe)
         assert videos.number == number
 

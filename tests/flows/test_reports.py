@@ -18,8 +18,8 @@ from phone_agent.flows.inspection import inspect
 from phone_agent.flows.runner.targets import TargetSearch
 from phone_agent.perception.view import ScreenView
 from phone_agent.runs.report import write_report
-from phone_agent.sandbox.log import LogEntry
 from phone_agent.sandbox.shell.screen import hierarchy
+from phone_agent.sandbox.state import LogEntry
 from tests.support import ROOT, environment, run_cli
 
 

@@ -64,7 +64,10 @@ class TargetSearch:
         if self.matches():
             return ""
         if target.is_a_node and not any(_label(node) or node.id for node in self._nodes()):
-            return tr("This screen gives no UI tree, so it has no ids or states. Use a text.")
+            return tr(
+                "This screen gives no UI tree, so it has no ids or states. Use a text. "
+                "If the app has a tree, check the settings ui_dumps and ui_dump_timeout."
+            )
         if why := next(filter(None, (self._for(one).doubt() for one in target.others())), ""):
             return why
         if target.checked is not None and not self.as_maestro:
