@@ -1,6 +1,7 @@
 """The Python entry point."""
 
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,11 +28,14 @@ from phone_agent.runs.store import StoredRun, find_run, resumable
 if TYPE_CHECKING:
     from phone_agent.flows.format.fields import WrittenGrant
     from phone_agent.flows.format.flow import Flow
+    from phone_agent.flows.script import PhoneScript
     from phone_agent.planning import Edit, ToolLike
     from phone_agent.planning.schema import Schema
 
 File = str | PathLike[str]
 _RUN_ID = re.compile(r"[A-Za-z0-9-]{1,64}")
+_TOOLS_PLAN = tr("`tools=` turns the planner on, since only the planner uses tools.")
+_TOOLS_UNUSED = tr("With `plan=False` the tools are not used: only the planner uses tools.")
 
 
 class _Job(NamedTuple):
@@ -145,6 +149,14 @@ class Agent:
         """Begin what `resume` does."""
         return self._start(self._resumed(run, schema, tools, edit, changes))
 
+    def phone(self, *, heal: bool = True) -> "PhoneScript":
+        """The verbs of the `phone` fixture, for a `with` block, which is one run."""
+        from phone_agent.flows.script import PhoneScript
+
+        file = Path(getattr(sys.modules["__main__"], "__file__", None) or "script.py").absolute()
+        spec = self._blocking(RunSpec(self.settings, file.name, "client"))
+        return PhoneScript(replace(spec, memory=False), file, heal=heal)
+
     def _task(
         self,
         task: str,
@@ -170,7 +182,9 @@ class Agent:
         earlier = exchanges_after(find_run(settings.home, follows)) if follows else []
         mode: Mode = "plan" if planned else "task"
         spec = RunSpec(settings, task, mode, options, follows=earlier, grants=granted)
-        work = partial(_do, schema=schema, tools=tools, edit=edit, fresh=bool(save))
+        work: Work = partial(_do, schema=schema, tools=tools, edit=edit, fresh=bool(save))
+        if tools and not plan and not (planned and settings.plan):
+            work = partial(_after_notice, _TOOLS_PLAN if planned else _TOOLS_UNUSED, work)
         if not save:
             return _Job(spec, work)
 
@@ -220,11 +234,13 @@ class Agent:
             spec = replace(spec, notifier=Notifier(spec.settings, spec.task, self.link))
         return replace(spec, person=self.person, listeners=self.listeners, memory=memory)
 
+    def _blocking(self, spec: RunSpec) -> RunSpec:
+        """The same for a run on the caller's thread, where the callbacks are called too."""
+        person = self.person and blocking_person(self.person)
+        return replace(self._own(spec), person=person, listeners=[*map(blocking, self.listeners)])
+
     def _run(self, job: _Job) -> Outcome:
-        """Run it on this thread, where the callbacks are called too."""
-        spec = self._own(job.spec)
-        person = spec.person and blocking_person(spec.person)
-        spec = replace(spec, person=person, listeners=list(map(blocking, spec.listeners)))
+        spec = self._blocking(job.spec)
         return run_session(spec, job.work, catch_interrupt=self.catch_interrupt)
 
     def _start(self, job: _Job, run_id: str | None = None) -> Run:
@@ -234,6 +250,11 @@ class Agent:
                 tr("A run's id is letters, digits and hyphens, and must be new: {id}", id=run_id)
             )
         return Run(replace(self._own(job.spec), id=run_id or ""), job.work, self.answer_within)
+
+
+def _after_notice(text: str, work: Work, session: Session) -> Answer:
+    session.emit(Notice(text=text))
+    return work(session)
 
 
 def _flow(

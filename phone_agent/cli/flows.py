@@ -1,6 +1,7 @@
 """`replay`, `test` and `check`."""
 
 import os
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -37,16 +38,22 @@ def replay(
     flags: Annotated[Flags, "device_id ui_dumps quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
+    from phone_agent.agent import Agent
     from phone_agent.flows.format.flow import parse_assignments
     from phone_agent.flows.format.loading import load_flow
     from phone_agent.terminal.agent import make_agent
+    from phone_agent.terminal.phones import exit_code, run_on_each
 
+    phones = [] if sandbox else flags.take_phones()
     settings = flags.settings()
     params = parse_assignments(assignments or [])
     granted = load_flow(flow.absolute()).granting(grants) if grants else flow
+    if phones:
+        start = partial(Agent.start_replay, flow=granted, params=params, heal=heal)
+        raise Exit(exit_code(run_on_each(settings, phones, start, as_json=json)))
     with sandboxed(settings, sandbox) as settings:
         outcome = make_agent(settings).replay(granted, params, heal=heal)
-    show_outcome(outcome, quiet=settings.quiet, as_json=json)
+    show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
     raise Exit(outcome.exit_code)
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from phone_agent.core.errors import Interrupted
+from phone_agent.core.errors import BadInput, Interrupted
 from phone_agent.language import tr
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _SETTINGS = {
     "home": _flag(Path, "FOLDER", "The data folder."),
     "lang": _flag(str, "cn|en", "The language of messages and prompts (cn)."),
     "quiet": _flag(bool, None, "Show no progress.", "--quiet", "-q"),
-    "device_id": _flag(str, "ID", "The phone's serial or address.", "--device-id", "-d"),
+    "device_id": _flag(list[str], "ID", "The phone's serial or address.", "--device-id", "-d"),
     "ui_dumps": _flag(
         bool, None, "Read the UI tree where needed (on).", "--ui-dumps/--no-ui-dumps"
     ),
@@ -63,9 +63,16 @@ _SETTINGS = {
 class Flags(dict[str, Any]):
     """The settings that were given on the command line."""
 
+    def take_phones(self) -> list[str]:
+        """Every `--device-id`, if there are several. The settings are then left with none."""
+        named = self.get("device_id")
+        return self.pop("device_id") if isinstance(named, list) else []
+
     def settings(self, **more: object) -> "Settings":
         from phone_agent.config.settings import load_settings
 
+        if isinstance(self.get("device_id"), list):
+            raise BadInput(tr("This works on one phone at a time. Give --device-id once."))
         return load_settings(**self, **more)
 
 
@@ -90,6 +97,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gather(**values: object) -> None:
         given = Flags({name: value for name in names if (value := values.pop(name)) is not None})
+        if named := list(dict.fromkeys(given.get("device_id", ()))):
+            given["device_id"] = named if len(named) > 1 else named[0]
         try:
             command(**values, **({"flags": given} if "flags" in declared else {}))
         except KeyboardInterrupt:  # outside a run; typer would exit with no outcome

@@ -1,22 +1,19 @@
 """`phone-agent [run] [TASK]`."""
 
-import os
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
+from typer.core import TyperGroup
 
 from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
-from phone_agent.core.errors import BadInput, Status
+from phone_agent.core.errors import BadInput
 from phone_agent.language import tr
-from phone_agent.terminal.outcome import show_outcome
-from phone_agent.terminal.output import err
 
 
 def run(
+    context: Context,
     flags: Annotated[
         Flags,
         MODELS,
@@ -25,6 +22,7 @@ def run(
         "verify plan agent memory fresh quiet",
     ],
     task: Annotated[str | None, Argument(help="What to do. With none, it asks for tasks.")] = None,
+    follow_up: Annotated[bool, Option("--continue", help="Follow up on the last run.")] = False,
     sandbox: UseSandbox = False,
     edit_plan: Annotated[bool, Option("--edit-plan", help="Plan, and let me edit it.")] = False,
     schema: Annotated[Path | None, Option(metavar="FILE", help="The answer's JSON Schema.")] = None,
@@ -46,13 +44,14 @@ def run(
 ) -> None:
     """Do a task."""
     from phone_agent.adb.server import Server
-    from phone_agent.terminal import devices, plan_view
-    from phone_agent.terminal.agent import make_agent
+    from phone_agent.terminal import devices
 
     if ios_only:
         raise BadInput(
             tr("iOS is not supported. To pair an Android phone, use `phone-agent pair`.")
         )
+    chore = connect or disconnect or enable_tcpip or list_apps
+    phones = [] if chore or sandbox or save or edit_plan else flags.take_phones()
     with sandboxed(flags.settings(), sandbox, traps=True) as settings:
         Server(settings)  # refuses HarmonyOS and iOS
         if connect:
@@ -73,35 +72,11 @@ def run(
             from phone_agent.planning import load_schema
 
             shape = load_schema(schema)
-        edit = plan_view.edit_plan if edit_plan else None
-        # Piped-in tasks must never be taken for answers.
-        agent = make_agent(settings, attended=task is not None or os.isatty(0))
-        code = 0
-        for text in _typed_tasks() if task is None else [task]:
-            outcome = agent.execute(text, schema=shape, edit=edit, save=save)
-            show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
-            if save and outcome.ok and not save.is_file():
-                err.print(
-                    tr("{path} was not saved. The run's report says why.", path=save),
-                    style="yellow",
-                )
-            elif save and outcome.ok and not settings.quiet:
-                err.print(tr("Saved. Repeat it with: phone-agent replay {path}", path=save))
-            code = outcome.exit_code or code
-            if outcome.status in (Status.INTERRUPTED, Status.UNAVAILABLE):
-                break
+
+        from phone_agent.terminal.tasks import TaskCommand, last_run
+
+        follows = last_run(settings) if follow_up else None
+        command = TaskCommand(settings, phones, shape, edit_plan, save, follows, json, sandbox)
+        shell_commands = cast(TyperGroup, context.find_root().command).commands
+        code = command.do_typed(shell_commands) if task is None else command.do(task)
     raise Exit(code)
-
-
-def _typed_tasks() -> Iterator[str]:
-    while sys.stdin:
-        err.print("Enter your task: ", end="", style="bold")
-        try:
-            task = input().strip("\ufeff").strip()
-        except (EOFError, KeyboardInterrupt):
-            err.print()
-            return
-        if task.lower() in ("quit", "exit", "q"):
-            return
-        if task:
-            yield task

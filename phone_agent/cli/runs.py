@@ -62,11 +62,16 @@ def resume(
     json: Json = False,
 ) -> None:
     """Go on with a run that was stopped. Limits count the whole run."""
-    from phone_agent.terminal.agent import make_agent
+    from phone_agent.terminal.agent import can_talk, make_agent
     from phone_agent.terminal.plan_view import edit_plan
 
     settings = flags.settings()
-    outcome = make_agent(settings).resume(run, edit=edit_plan, **flags)
+    if can_talk():
+        from phone_agent.terminal.live import attend
+
+        outcome = attend(settings, lambda agent, edit: agent.start_resume(run, edit=edit, **flags))
+    else:
+        outcome = make_agent(settings).resume(run, edit=edit_plan, **flags)
     show_outcome(outcome, quiet=settings.quiet, as_json=json)
     raise Exit(outcome.exit_code)
 

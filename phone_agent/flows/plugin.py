@@ -2,6 +2,7 @@
 until it meets a flow or the `phone` fixture."""
 
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +94,6 @@ def phone(request: pytest.FixtureRequest) -> Iterator["PhoneFixture"]:
     """An Android phone with a flow's verbs: `phone.tap("OK")`, `phone.see("Saved")`."""
     from phone_agent.flows.testing.fixture import PhoneFixture
 
-    with PhoneFixture(request.node) as fixture:
+    with closing(PhoneFixture.opened(request.node)) as fixture:
         request.node.stash[_FIXTURE] = fixture
         yield fixture

@@ -13,17 +13,25 @@ _RESUMABLE = (Status.LIMIT, Status.NEEDS_PERSON, Status.INTERRUPTED, Status.UNAV
 
 
 def show_outcome(
-    outcome: "Outcome", *, quiet: bool = False, as_json: bool = False, resumable: bool = True
+    outcome: "Outcome",
+    *,
+    quiet: bool = False,
+    as_json: bool = False,
+    resumable: bool = True,
+    serial: str = "",
 ) -> None:
     """Only success is a `Result:` on stdout, so that nothing else can be taken for it.
 
     Open-AutoGLM's scripts look for that word, so it is the same in each language.
-    A run on the built-in phone is not `resumable`, since that phone is gone.
+    A run on the built-in phone is not `resumable`, since that phone is gone. A `serial` says
+    which of several phones this is.
     """
+    if serial and not quiet:
+        err.print(f"\n[{serial}]", style="bold", end="" if outcome.run else "\n")
     if outcome.run and not quiet:
         _show_summary(outcome)
     try:
-        _show_result(outcome, as_json)
+        _show_result(outcome, as_json, serial)
     except OSError as error:  # the exit code must still tell the truth, or a retry does it twice
         out.discard()
         err.print(
@@ -33,18 +41,20 @@ def show_outcome(
     if outcome.ok:
         return
     lead = tr("Not done: " if outcome.run else "Error: ")
-    err.print((lead, "bold red"), outcome.message or tr("The model gave up."))
+    which = f"[{serial}] " if serial and quiet else ""
+    err.print(which, (lead, "bold red"), outcome.message or tr("The model gave up."))
     if outcome.run and not quiet:
         err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:
             err.print(tr("To go on: phone-agent resume {run}", run=outcome.run), style="dim")
 
 
-def _show_result(outcome: "Outcome", as_json: bool) -> None:
+def _show_result(outcome: "Outcome", as_json: bool, serial: str) -> None:
     if as_json:
-        print_json(outcome.model_dump(mode="json") | {"exit_code": outcome.exit_code})
+        which = {"device_id": serial} if serial else {}
+        print_json(outcome.model_dump(mode="json") | {"exit_code": outcome.exit_code} | which)
     elif outcome.ok:
-        out.print("Result: ", outcome.message or "Task completed")
+        out.print("Result: ", f"[{serial}] " if serial else "", outcome.message or "Task completed")
         if outcome.data is not None:
             print_json(outcome.data)
 

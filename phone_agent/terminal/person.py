@@ -13,6 +13,16 @@ from phone_agent.language import in_lang, tr
 from phone_agent.terminal.output import err
 
 PIPE_PATIENCE = 10
+_TITLES = {
+    "confirm": tr("Please confirm: "),
+    "take_over": tr("Your turn: "),
+    "choose": tr("A question: "),
+}
+PROMPTS = {
+    "confirm": tr("Go ahead? [y/N]"),
+    "take_over": tr("Press Enter when you are done, type n to stop, or tell the model something:"),
+    "choose": tr("Your answer:"),
+}
 
 
 @dataclass
@@ -24,31 +34,46 @@ class TerminalPerson:
 
     def confirm(self, question: str) -> bool:
         picture = question.picture if isinstance(question, Question) else None
-        answer = self._ask(tr("Please confirm: "), question, tr("Go ahead? [y/N]"), picture)
-        return (answer or "").lower() in YES
+        return self.ask("confirm", question, picture) is True
 
     def take_over(self, request: str) -> bool | str:
-        """From a pipe, other words are somebody else's input, such as a shell loop's next task."""
-        prompt = tr("Press Enter when you are done, type n to stop, or tell the model something:")
-        line = self._ask(tr("Your turn: "), request, prompt)
-        answer = line is not None and takeover_answer(line)
-        return answer if os.isatty(0) else answer is True
+        return self.ask("take_over", request) or False
 
     def choose(self, question: str) -> str | None:
-        return self._ask(tr("A question: "), question, tr("Your answer:"))
+        answer = self.ask("choose", question)
+        return answer if isinstance(answer, str) else None
 
-    def _ask(self, title: str, text: str, prompt: str, picture: Path | None = None) -> str | None:
-        heading = "\n" + in_lang(title, self.lang)
+    def ask(self, form: str, text: str, picture: Path | str | None = None) -> bool | str | None:
         discard_typed_ahead()
-        err.print((heading, "bold yellow"), text)
-        if picture:
-            err.print(in_lang(where_marked(picture), self.lang), style="dim")
-        err.print(in_lang(prompt, self.lang), end=" ")
+        show_question(form, text, picture, self.lang)
+        err.print(in_lang(PROMPTS[form], self.lang), end=" ")
         line = None if self._gone else _read_line()
         self._gone = line is None
         if line is None or not sys.stdin.isatty():
             err.print()
-        return line and line.strip()
+        return answer_in(form, line)
+
+
+def show_question(form: str, text: str, picture: Path | str | None, lang: str) -> None:
+    err.print(("\n" + in_lang(_TITLES[form], lang), "bold yellow"), text)
+    if picture:
+        err.print(in_lang(where_marked(Path(picture)), lang), style="dim")
+
+
+def answer_in(form: str, line: str | None) -> bool | str | None:
+    """What a line means as an answer.
+
+    From a pipe, other words at a takeover are somebody else's input, such as a shell loop's next
+    task.
+    """
+    if line is None:
+        return None
+    if form == "confirm":
+        return line.strip().lower() in YES
+    if form == "take_over":
+        answer = takeover_answer(line)
+        return answer if os.isatty(0) else answer is True
+    return line.strip()
 
 
 def discard_typed_ahead() -> None:

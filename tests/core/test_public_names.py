@@ -10,7 +10,7 @@ import pytest
 from tests.support import ROOT
 
 PUBLIC = {
-    "phone_agent": "Agent Callbacks Outcome Settings Status Stop load_settings",
+    "phone_agent": "Agent Callbacks Outcome Run Settings Status Stop load_settings",
     "phone_agent.actions": "Tap Finish",
     "phone_agent.records": "Started Ended",
     "phone_agent.model": "DIALECTS Dialect Reading Turn Unreadable register_dialect",
