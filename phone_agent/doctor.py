@@ -13,6 +13,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Unavailable
 from phone_agent.core.screen import Box, Screen
+from phone_agent.language import tr
 from phone_agent.model.aim import try_aim
 from phone_agent.model.context import ADVICE, SilentContext
 from phone_agent.model.messages import Size
@@ -54,7 +55,7 @@ def _examine_phone(settings: Settings) -> Generator[Diagnosis, None, Size]:
     if server.status != "fail":
         yield _run("phone", find)
     for name, check in _ON_THE_PHONE.items():
-        skipped = Diagnosis(name, "skip", "needs the phone")
+        skipped = Diagnosis(name, "skip", tr("needs the phone"))
         yield _run(name, partial(check, held[0][0])) if held else skipped
     size = USUAL_SCREEN
     for phone, lock in held:
@@ -67,11 +68,16 @@ def _examine_phone(settings: Settings) -> Generator[Diagnosis, None, Size]:
 def _examine_model(settings: Settings, aim: bool, size: Size) -> Iterator[Diagnosis]:
     def load_ocr() -> str:
         ocr.load()
-        return "the text reader loads"
+        return tr("the text reader loads")
 
     def reach() -> str:
         models.check()
-        return f"{models.name} at {models.url}, dialect {models.dialect.name}"
+        return tr(
+            "{model} at {url}, dialect {dialect}",
+            model=models.name,
+            url=models.url,
+            dialect=models.dialect.name,
+        )
 
     yield _run("ocr", load_ocr)
     with closing(Models(settings)) as models:
@@ -93,9 +99,10 @@ def _run(name: str, check: Callable[[], str]) -> Diagnosis:
 
 def _context(context: SilentContext) -> str:
     context.learn()
-    found = f"{context.tokens:,} tokens" + ("" if context.known else ", if it is Ollama's default")
+    found = tr("{n:,} tokens", n=context.tokens)
+    found += "" if context.known else tr(", if it is Ollama's default")
     if context.tokens < ROOMY_CONTEXT:
-        raise adb.Doubt(f"{found}. Images and history will be cut to fit. {ADVICE}")
+        raise adb.Doubt(found + tr(". Images and history will be cut to fit. ") + ADVICE)
     return found
 
 

@@ -18,6 +18,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed
 from phone_agent.core.screen import HOME
+from phone_agent.language import tr
 
 _ICON = "-c android.intent.category.LAUNCHER"
 _LAUNCHER = f"-a android.intent.action.MAIN {_ICON}"
@@ -133,7 +134,7 @@ class Apps:
 
     def install(self, apk: Path) -> None:
         if not apk.is_file():
-            raise Rejected(f"there is no file {apk}")
+            raise Rejected(tr("there is no file {path}", path=apk))
         copy = "/data/local/tmp/phone-agent.apk"
         try:
             self._link.push(apk, copy)

@@ -10,6 +10,7 @@ from phone_agent.adb.server import Server
 from phone_agent.adb.touch import Rejected, send
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import PhoneUnavailable
+from phone_agent.language import relayed, tr
 
 _NO_KEY = 0  # KEYCODE_UNKNOWN needs the permission that a touch needs, and does nothing
 
@@ -20,7 +21,9 @@ class Doubt(Exception):
 
 def check_server(server: Server) -> str:
     version = int(server.ask("version"), 16)
-    return f"server 1.0.{version} at {server.host}:{server.port}"
+    return tr(
+        "server 1.0.{version} at {host}:{port}", version=version, host=server.host, port=server.port
+    )
 
 
 def check_phone(phone: Phone) -> str:
@@ -28,42 +31,50 @@ def check_phone(phone: Phone) -> str:
     maker, model, android = (phone.link.shell(f"getprop ro.{name}") for name in names)
     found = f"{phone.serial}: {maker} {model}, Android {android}"
     if 0 < phone.link.sdk < 26:
-        raise Doubt(f"{found}. Versions before Android 8 may not work.")
+        raise Doubt(tr("{found}. Versions before Android 8 may not work.", found=found))
     return found
 
 
 def check_capture(phone: Phone) -> str:
     if dumps.asleep(phone.link.shell("dumpsys power")):
-        raise Doubt("The screen is off. A run wakes it; turn it on to have this checked.")
+        raise Doubt(tr("The screen is off. A run wakes it; turn it on to have this checked."))
     phone.screens.screencap.find_lit_panel()
     began = time.monotonic()
     screen = phone.capture()
     if screen.blocked == "locked":
-        raise Doubt("The phone is locked. Unlock it: a run would ask you to.")
+        raise Doubt(tr("The phone is locked. Unlock it: a run would ask you to."))
     if screen.blocked:
-        raise Doubt("This page forbids screenshots. Leave it, and check again.")
-    return "{}x{} in {:.2f} s".format(*screen.image.size, time.monotonic() - began)
+        raise Doubt(tr("This page forbids screenshots. Leave it, and check again."))
+    return tr(
+        "{size} in {seconds:.2f} s",
+        size="{}x{}".format(*screen.image.size),
+        seconds=time.monotonic() - began,
+    )
 
 
 def check_touch(phone: Phone) -> str:
     try:
         send(phone.link, f"input keyevent {_NO_KEY}")
     except Rejected as complaint:
-        raise PhoneUnavailable(f"`input` fails: {complaint}. Restart the phone.") from None
-    return "the phone accepts input from adb"
+        raise PhoneUnavailable(
+            tr("`input` fails: {complaint}. Restart the phone.", complaint=complaint)
+        ) from None
+    return tr("the phone accepts input from adb")
 
 
 def check_typing(phone: Phone) -> str:
     may_switch = not dumps.complaint(phone.link.shell("ime list -s"))
     if phone.keyboard.adb.installed() and may_switch:
-        return "any text, through ADB Keyboard"
+        return tr("any text, through ADB Keyboard")
     had_helper = phone.link.retry(lambda: phone.link.device.sync.exists(JAR))
     try:
         with phone.keyboard.helper.running():
-            return "any text, through a pushed helper; nothing to install"
+            return tr("any text, through a pushed helper; nothing to install")
     except HelperFailed as failure:
-        fix = device_data("quirks")["typing"]["fix"]
-        raise PhoneUnavailable(f"Only ASCII can be typed: {failure}. {fix}") from None
+        fix = relayed(device_data("quirks")["typing"]["fix"])
+        raise PhoneUnavailable(
+            tr("Only ASCII can be typed: {failure}. {fix}", failure=failure, fix=fix)
+        ) from None
     finally:
         if not had_helper:
             with suppress(PhoneUnavailable):

@@ -19,6 +19,7 @@ from phone_agent.adb import dumps
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.server import LINK_ERRORS
 from phone_agent.adb.ui_tree import UiTree
+from phone_agent.language import tr
 
 JAR, SCRATCH, PORT = "/data/local/tmp/u2.jar", "/data/local/tmp/u2", 9008
 START = 10.0
@@ -76,8 +77,8 @@ class Helper:
                 if ended or time.monotonic() > deadline:
                     if not self._link.answers():
                         raise CutOff
-                    why = dumps.complaint(said.decode(errors="replace")) or "no answer"
-                    raise HelperFailed(f"the helper did not start ({why})")
+                    why = dumps.complaint(said.decode(errors="replace")) or tr("no answer")
+                    raise HelperFailed(tr("the helper did not start ({why})", why=why))
             try:
                 yield
             except CutOff:
@@ -94,9 +95,9 @@ class Helper:
         except (*LINK_ERRORS, HTTPException, ValueError) as error:
             if not self._link.answers():
                 raise CutOff from error
-            raise HelperFailed(f"the helper did not answer {method}") from error
+            raise HelperFailed(tr("the helper did not answer {method}", method=method)) from error
         if "error" in answer:
-            raise HelperFailed(f"the phone refused {method}")
+            raise HelperFailed(tr("the phone refused {method}", method=method))
         result: JsonValue = answer.get("result")
         return result
 

@@ -20,6 +20,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, PhoneUnavailable
 from phone_agent.core.screen import Element
+from phone_agent.language import relayed, tr
 
 LONGEST_TEXT = 20_000
 CODE = re.compile("[0-9]{4,8}")
@@ -56,7 +57,8 @@ class Keyboard:
         """
         editor = self._require_field(text)
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        self._found, self._delivered, trouble = None, False, "the field did not take it"
+        self._found, self._delivered = None, False
+        trouble: str = tr("the field did not take it")
         if self.adb.installed():
             with suppress(Rejected):
                 self.adb.type(text, replace=True)
@@ -203,14 +205,14 @@ class Keyboard:
             self._press([_DELETE] * added)
             self._paste_at_cursor(text, secret)
         elif field:
-            raise HelperFailed("the keyboard changed it")
+            raise HelperFailed(tr("the keyboard changed it"))
 
     def _paste_at_cursor(self, text: str, secret: bool) -> None:
         if secret:
-            raise HelperFailed("the secret would have to be pasted")
+            raise HelperFailed(tr("the secret would have to be pasted"))
         with self.helper.running(), self.clipboard.holding(text, secret) as taken:
             if not taken:
-                raise HelperFailed("the clipboard did not take it")
+                raise HelperFailed(tr("the clipboard did not take it"))
             send(self._link, f"input keyevent {_PASTE}")
             self._helper_tree()  # it waits until the app is idle, and so has read the clipboard
 
@@ -266,8 +268,10 @@ class Keyboard:
 
     def _cannot_type(self, trouble: str) -> PhoneUnavailable:
         self.adb.forget()
-        fix = device_data("quirks")["typing"]["fix"]
-        return PhoneUnavailable(f"The text could not be typed: {trouble}. {fix}")
+        fix = relayed(device_data("quirks")["typing"]["fix"])
+        return PhoneUnavailable(
+            tr("The text could not be typed: {trouble}. {fix}", trouble=trouble, fix=fix)
+        )
 
 
 def _is_pinyin(editor: Editor) -> bool:

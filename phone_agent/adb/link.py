@@ -15,7 +15,7 @@ from adbutils import AdbConnection, AdbDevice, AdbTimeout
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS, Attached, Server, full_address
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import BadInput, PhoneUnavailable
-from phone_agent.language import tr
+from phone_agent.language import joined, listed, relayed, tr
 from phone_agent.records import Listener, Notice
 
 RECONNECT = 15.0
@@ -29,7 +29,7 @@ class CutOff(PhoneUnavailable):
     """The line dropped after a command had gone out, so it may have run."""
 
     def __init__(self) -> None:
-        super().__init__("The link to the phone dropped. Check the cable or the Wi-Fi.")
+        super().__init__(tr("The link to the phone dropped. Check the cable or the Wi-Fi."))
 
 
 class Link:
@@ -43,7 +43,9 @@ class Link:
         self._mending = threading.Lock()
         identity = _greet(server, serial) or _greet(server, serial, DEADLINE)
         if not identity:
-            raise PhoneUnavailable(f"The phone {serial} does not answer. Reconnect it.")
+            raise PhoneUnavailable(
+                tr("The phone {serial} does not answer. Reconnect it.", serial=serial)
+            )
         self.identity = identity
 
     @classmethod
@@ -61,15 +63,25 @@ class Link:
             return cls(server, ready[0], emit)
         if ready:
             raise PhoneUnavailable(
-                f"More than one phone is connected: {', '.join(ready)}. "
-                "Choose one with --device-id."
+                tr(
+                    "More than one phone is connected: {serials}. Choose one with --device-id.",
+                    serials=listed(ready),
+                )
             )
         if lines:
-            raise PhoneUnavailable(" ".join(f"{x.serial} is {x.state}. {x.fix}" for x in lines))
-        fix = device_data("quirks")["states"]["absent"]
+            raise PhoneUnavailable(joined(" ", (line.trouble for line in lines)))
+        fix = relayed(device_data("quirks")["states"]["absent"])
         if others := ", ".join(line.serial for line in server.attached()):
-            fix = f"Give --device-id one of: {others}."
-        raise PhoneUnavailable(f"No phone{f' {wanted}' if wanted else ''} is connected. {fix}")
+            fix = tr("Give --device-id one of: {others}.", others=others)
+        raise PhoneUnavailable(
+            tr(
+                "No phone {wanted} is connected. {fix}"
+                if wanted
+                else "No phone is connected. {fix}",
+                wanted=wanted,
+                fix=fix,
+            )
+        )
 
     @property
     def device(self) -> AdbDevice:
@@ -138,7 +150,11 @@ class Link:
         if isinstance(failure, EOFError):
             self.answers()  # quotes a phone whose login has run out
         raise PhoneUnavailable(
-            f"The phone {self.serial} does not answer ({failure}). Reconnect it, or restart it."
+            tr(
+                "The phone {serial} does not answer ({failure}). Reconnect it, or restart it.",
+                serial=self.serial,
+                failure=failure,
+            )
         ) from failure
 
     def _mend(self) -> None:
@@ -151,18 +167,24 @@ class Link:
             if not self.patient or self.answers():
                 return
             if time.monotonic() < deadline - 1:
-                self.emit(Notice(text=f"Lost the phone {self.serial}. Reconnecting."))
+                self.emit(
+                    Notice(text=tr("Lost the phone {serial}. Reconnecting.", serial=self.serial))
+                )
             while self.patient and time.monotonic() < deadline:
                 self._dial()
                 for line in self.server.attached():
                     if not line.fix and _identify(self.server, line.serial) == self.identity:
                         self.serial = line.serial
-                        self.emit(Notice(text=f"Reconnected to {self.serial}."))
+                        self.emit(Notice(text=tr("Reconnected to {serial}.", serial=self.serial)))
                         return
                 time.sleep(0.25)
         raise PhoneUnavailable(
-            f"The phone {self.serial} was lost and did not come back in {RECONNECT:g} s. "
-            "Check the cable or the Wi-Fi, then run `phone-agent resume`."
+            tr(
+                "The phone {serial} was lost and did not come back in {seconds:g} s. "
+                "Check the cable or the Wi-Fi, then run `phone-agent resume`.",
+                serial=self.serial,
+                seconds=RECONNECT,
+            )
         )
 
     def _dial(self) -> None:
@@ -201,7 +223,7 @@ def drain(stream: AdbConnection, seconds: float) -> Iterator[bytes]:
             if not (chunk := stream.conn.recv(1 << 20)):
                 return
             yield chunk
-    raise TimeoutError(f"no end after {seconds:g} s")
+    raise TimeoutError(tr("no end after {seconds:g} s", seconds=seconds))
 
 
 def _new_workers() -> ThreadPoolExecutor:
@@ -271,5 +293,5 @@ def _marked(command: str) -> str:
 def _finish(stream: AdbConnection, seconds: float) -> str:
     output, end, _ = b"".join(drain(stream, seconds)).decode(errors="replace").rpartition(_END)
     if not end:
-        raise EOFError("the link was cut")
+        raise EOFError(tr("the link was cut"))
     return output.replace("\r\n", "\n").strip()

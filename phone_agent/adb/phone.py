@@ -22,6 +22,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
 from phone_agent.core.screen import Screen
+from phone_agent.language import in_lang, tr
 from phone_agent.records import Listener, Notice
 
 LONGEST_WAIT = 60
@@ -93,7 +94,9 @@ class Phone:
         try:
             self._put_back()
         except Stop:
-            self.link.emit(Notice(text="The phone's settings will be put back on the next run."))
+            self.link.emit(
+                Notice(text=tr("The phone's settings will be put back on the next run."))
+            )
 
     def look(self) -> Screen:
         """The screen at rest. After an action, it first has time to react."""
@@ -128,7 +131,9 @@ class Phone:
             else:
                 self._send(action)
         except Rejected as complaint:
-            raise ActionFailed(render("phone#rejected", lang, why=str(complaint))) from None
+            raise ActionFailed(
+                render("phone#rejected", lang, why=in_lang(complaint, lang))
+            ) from None
         except CutOff:
             self._sent = _LastAction(before, time.monotonic(), REACTION)
             raise ActionUnsure(render("phone#unsure", lang)) from None

@@ -20,6 +20,7 @@ from phone_agent.adb.link import Link
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS
 from phone_agent.core.errors import PhoneUnavailable
 from phone_agent.core.screen import WHOLE
+from phone_agent.language import tr
 from phone_agent.perception import frames
 
 GAP = 0.1
@@ -48,10 +49,15 @@ class NoPicture(PhoneUnavailable):
         self.silent = not re.sub(rb"\[Warning\] Multiple displays.*", b"", output, flags=re.S)
         words = output.decode(errors="replace").strip()
         readable = len(words) < 600 and "\ufffd" not in words and "\0" not in words
-        gave = repr(words) if readable else f"{len(output):,} bytes that are not a whole image"
+        gave = (
+            repr(words) if readable else tr("{n:,} bytes that are not a whole image", n=len(output))
+        )
         super().__init__(
-            f"The screenshot failed: screencap gave {gave if output else 'nothing'}. Try another "
-            "cable or restart the phone; on a work phone, a policy may forbid screenshots."
+            tr(
+                "The screenshot failed: screencap gave {what}. Try another cable or restart the "
+                "phone; on a work phone, a policy may forbid screenshots.",
+                what=gave if output else tr("nothing"),
+            )
         )
 
 

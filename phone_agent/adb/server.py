@@ -15,6 +15,7 @@ from adbutils import AdbConnection, AdbError
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, PhoneUnavailable
+from phone_agent.language import relayed, tr
 
 DEADLINE = 10.0
 LINK_ERRORS = (AdbError, OSError, EOFError, AssertionError, struct.error)
@@ -37,7 +38,13 @@ class Attached:
     @property
     def fix(self) -> str:
         fixes: dict[str, str] = device_data("quirks")["states"]
-        return "" if self.state == "device" else fixes.get(self.state, fixes["other"])
+        return "" if self.state == "device" else relayed(fixes.get(self.state, fixes["other"]))
+
+    @property
+    def trouble(self) -> str:
+        """What is wrong with a phone that is not ready, and the fix."""
+        state = relayed(self.state)
+        return tr("{serial} is {state}. {fix}", serial=self.serial, state=state, fix=self.fix)
 
 
 class Announced(NamedTuple):
@@ -59,7 +66,7 @@ class _Connection(AdbConnection):  # type: ignore[misc]
     def send_command(self, cmd: str) -> None:
         """Past four hex digits of length, the server would obey only the request's start."""
         if len(request := cmd.encode(errors="replace")) > 0xFFFF:
-            raise BadInput("An address or a link is too long: adb takes 65,535 bytes at most.")
+            raise BadInput(tr("An address or a link is too long: adb takes 65,535 bytes at most."))
         self.conn.sendall(b"%04x%b" % (len(request), request))
 
     def close(self) -> None:
@@ -71,8 +78,13 @@ class Server(adbutils.AdbClient):  # type: ignore[misc]
 
     def __init__(self, settings: Settings, program: str | None = None) -> None:
         if settings.device_type != "adb":
-            system = "HarmonyOS (hdc)" if settings.device_type == "hdc" else "iOS"
-            raise BadInput(f"{system} is not supported: phone-agent drives Android, over adb.")
+            system = tr("HarmonyOS (hdc)") if settings.device_type == "hdc" else "iOS"
+            raise BadInput(
+                tr(
+                    "{system} is not supported: phone-agent drives Android, over adb.",
+                    system=system,
+                )
+            )
         super().__init__(settings.adb_host, settings.adb_port)
         self._program = program
         self._sockets = WeakValueDictionary[int, socket.socket]()
@@ -101,12 +113,17 @@ class Server(adbutils.AdbClient):  # type: ignore[misc]
             with closing(connection):
                 connection.send_command(f"host:{request}")
                 if connection.read_exact(4) not in (b"OKAY", b"FAIL"):
-                    raise AdbError("another program has that port")
+                    raise AdbError(tr("another program has that port"))
                 return str(connection.read_string_block())
         except LINK_ERRORS as error:
             raise PhoneUnavailable(
-                f"The adb server at {self.host}:{self.port} does not answer ({error}). "
-                "Run `adb kill-server` and try again, or check ANDROID_ADB_SERVER_PORT."
+                tr(
+                    "The adb server at {host}:{port} does not answer ({error}). "
+                    "Run `adb kill-server` and try again, or check ANDROID_ADB_SERVER_PORT.",
+                    host=self.host,
+                    port=self.port,
+                    error=error,
+                )
             ) from error
 
     def attached(self) -> list[Attached]:
@@ -122,23 +139,36 @@ class Server(adbutils.AdbClient):  # type: ignore[misc]
         if re.match("(already )?connected to", answer):
             return address
         fix = "authenticate" if "authenticate" in answer else "connect"
-        raise PhoneUnavailable(f"adb: {answer}. {device_data('quirks')['wireless'][fix]}")
+        raise PhoneUnavailable(
+            tr(
+                "adb: {answer}. {fix}",
+                answer=relayed(answer),
+                fix=relayed(device_data("quirks")["wireless"][fix]),
+            )
+        )
 
     def detach(self, address: str | None = None) -> str:
         """`adb disconnect`, of one address or of all."""
         everything = address in (None, "", "all")
         answer = self.ask(f"disconnect:{'' if everything else address}").strip()
         if not answer.startswith("disconnected"):
-            raise PhoneUnavailable(f"adb: {answer}. `phone-agent devices` lists what is connected.")
+            raise PhoneUnavailable(
+                tr(
+                    "adb: {answer}. `phone-agent devices` lists what is connected.",
+                    answer=relayed(answer),
+                )
+            )
         return answer
 
     def pair(self, address: str, code: str) -> str:
         if not re.fullmatch("[0-9]{6}", code):
-            raise BadInput("A pairing code is the six digits that the phone shows.")
+            raise BadInput(tr("A pairing code is the six digits that the phone shows."))
         answer = self.ask(f"pair:{code}:{full_address(address, None)}", DEADLINE * 3).strip()
         if not answer.startswith("Successfully paired"):
-            fix = device_data("quirks")["wireless"]["pair"]
-            raise PhoneUnavailable(f"adb: {answer.rstrip('.')}. {fix}")
+            fix = relayed(device_data("quirks")["wireless"]["pair"])
+            raise PhoneUnavailable(
+                tr("adb: {answer}. {fix}", answer=relayed(answer.rstrip(".")), fix=fix)
+            )
         return answer
 
     def _start(self) -> None:
@@ -150,8 +180,11 @@ class Server(adbutils.AdbClient):  # type: ignore[misc]
             subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet, timeout=20)
         except (RuntimeError, OSError, subprocess.TimeoutExpired) as error:
             raise PhoneUnavailable(
-                f"adb could not be started ({error}). Install Android's platform-tools, and put "
-                "adb on the PATH or name it in ADBUTILS_ADB_PATH."
+                tr(
+                    "adb could not be started ({error}). Install Android's platform-tools, and "
+                    "put adb on the PATH or name it in ADBUTILS_ADB_PATH.",
+                    error=error,
+                )
             ) from error
 
 
@@ -160,8 +193,10 @@ def full_address(address: str, default_port: int | None = 5555) -> str:
     if match and "._tcp" in match[1]:
         return match[0]
     if not match or not 0 < (port := int(match[2] or default_port or 0)) < 65536:
-        example = f"192.168.1.20:{default_port}" if default_port else "HOST:PORT, with its port"
-        raise BadInput(f"{address!r} is not an address such as {example}.")
+        example = f"192.168.1.20:{default_port}" if default_port else tr("HOST:PORT, with its port")
+        raise BadInput(
+            tr("{address!r} is not an address such as {example}.", address=address, example=example)
+        )
     return f"{match[1]}:{port}"
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from phone_agent.core.errors import BadInput
+from phone_agent.language import relayed, tr
 
 FORMAT = 1
 
@@ -39,7 +40,13 @@ def load(path: Path, kind: type[S]) -> S:
     try:
         text = path.read_bytes()
         if (version := Stored.model_validate_json(text).version) > FORMAT:
-            raise BadInput(f"{path} has version {version}: upgrade phone-agent, or delete it.")
+            raise BadInput(
+                tr(
+                    "{path} has version {version}: upgrade phone-agent, or delete it.",
+                    path=path,
+                    version=version,
+                )
+            )
         return kind.model_validate_json(text)
     except (FileNotFoundError, NotADirectoryError, ValidationError):
         return kind()
@@ -53,7 +60,13 @@ def save(path: Path, value: Stored) -> None:
         draft.write_text(value.model_dump_json(), encoding="utf-8")
         draft.replace(path)
     except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}. Set PHONE_AGENT_HOME.") from error
+        raise BadInput(
+            tr(
+                "Cannot write {path}: {why}. Set PHONE_AGENT_HOME.",
+                path=path,
+                why=relayed(error.strerror),
+            )
+        ) from error
 
 
 class Undo:

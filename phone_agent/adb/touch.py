@@ -9,6 +9,7 @@ from phone_agent.adb.link import Link
 from phone_agent.adb.server import DEADLINE
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import PhoneUnavailable
+from phone_agent.language import relayed
 
 KEYS: dict[Key, int] = {
     "home": 3,
@@ -49,7 +50,9 @@ def stop_if_refused(link: Link, output: str) -> None:
     """A refusal that only the phone's owner can lift ends the run."""
     for refusal in device_data("quirks")["refusals"]:
         if re.search(refusal["says"], output):
-            raise PhoneUnavailable(f"{refusal['problem']} {makers_fix(link, refusal['id'])}")
+            raise PhoneUnavailable(
+                relayed(refusal["problem"]) + " " + makers_fix(link, refusal["id"])
+            )
 
 
 def makers_fix(link: Link, refusal: str) -> str:
@@ -58,5 +61,4 @@ def makers_fix(link: Link, refusal: str) -> str:
     makers = (one for one in quirks["makers"] if link.maker in one["names"])
     own = [one for one in makers if refusal in one["lifts"]]
     usual = [one for one in quirks["refusals"] if one["id"] == refusal]
-    fix: str = [*own, *usual][0]["fix"]
-    return fix
+    return relayed([*own, *usual][0]["fix"])

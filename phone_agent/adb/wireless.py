@@ -6,6 +6,7 @@ import time
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import Announced, Server, full_address
 from phone_agent.core.errors import PhoneUnavailable
+from phone_agent.language import listed, tr
 
 ANNOUNCING = 3.0
 """How long mDNS gets to show a phone."""
@@ -13,12 +14,12 @@ ANNOUNCING = 3.0
 
 def connect(server: Server, address: str | None = None) -> str:
     """Connect to the address, or to the one phone announced on the network. Gives its serial."""
-    return server.attach(address or _only(_announced(server, pairing=False), "connect"))
+    return server.attach(address or _only(_announced(server, pairing=False), tr("connect")))
 
 
 def pair(server: Server, code: str, address: str | None = None) -> str | None:
     """Pair, and connect if the phone announces its other port. Gives the serial if it does."""
-    address = address or _only(_announced(server, pairing=True), "pair")
+    address = address or _only(_announced(server, pairing=True), tr("pair"))
     server.pair(address, code)
     host = full_address(address).rpartition(":")[0]
     found = _announced(server, pairing=False, host=f"{host}:")
@@ -31,7 +32,9 @@ def enable_tcpip(link: Link, port: int, pause: float | None = None) -> str | Non
     ip = wifi_address(link)  # first, because the link drops while adbd restarts
     answer = link.retry(lambda: link.device.tcpip(port)).strip()
     if "restarting" not in answer:
-        raise PhoneUnavailable(f"The phone would not listen on port {port}: {answer}")
+        raise PhoneUnavailable(
+            tr("The phone would not listen on port {port}: {answer}", port=port, answer=answer)
+        )
     time.sleep(pause or 0)
     return ip and f"{ip}:{port}"
 
@@ -58,8 +61,17 @@ def _only(services: list[Announced], verb: str) -> str:
     if len(addresses) == 1:
         return addresses[0]
     if addresses:
-        raise PhoneUnavailable(f"Several phones wait to {verb}. Name one: {', '.join(addresses)}.")
+        raise PhoneUnavailable(
+            tr(
+                "Several phones wait to {verb}. Name one: {addresses}.",
+                verb=verb,
+                addresses=listed(addresses),
+            )
+        )
     raise PhoneUnavailable(
-        f"No phone on this network waits to {verb}. Open Developer options > Wireless debugging "
-        "on the phone, and give the address that it shows."
+        tr(
+            "No phone on this network waits to {verb}. Open Developer options > Wireless "
+            "debugging on the phone, and give the address that it shows.",
+            verb=verb,
+        )
     )

@@ -6,15 +6,16 @@ from typer import Argument, Exit, Option, prompt
 
 from phone_agent.cli.options import ENDPOINT, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
+from phone_agent.config.text import padded
 from phone_agent.core.errors import Status
-from phone_agent.language import in_lang, tr
+from phone_agent.language import in_lang, relayed, tr
 from phone_agent.terminal.output import err, out, print_json
 
 _MARKS = {
-    "ok": ("ok   ", "green"),
-    "warn": ("warn ", "yellow"),
-    "fail": ("FAIL ", "bold red"),
-    "skip": ("skip ", "dim"),
+    "ok": (tr("ok   "), "green"),
+    "warn": (tr("warn "), "yellow"),
+    "fail": (tr("FAIL "), "bold red"),
+    "skip": (tr("skip "), "dim"),
 }
 
 
@@ -34,7 +35,7 @@ def doctor(
         for each in examine(settings, aim):
             found.append(each)
             if not json:
-                out.print(_MARKS[each.status], f"{each.check:8}{each.detail}")
+                out.print(_MARKS[each.status], padded(relayed(each.check), 8), each.detail)
     if json:
         print_json([each._asdict() for each in found])
     if any(each.status == "fail" for each in found):

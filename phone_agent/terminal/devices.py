@@ -7,6 +7,8 @@ from phone_agent.adb.server import Server
 from phone_agent.config.app_names import in_language, tabled_names
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
+from phone_agent.config.text import padded
+from phone_agent.language import relayed, tr
 from phone_agent.terminal.output import err, out, print_json
 
 
@@ -29,12 +31,18 @@ def list_devices(settings: Settings, json: bool = False) -> None:
         print_json(rows)
         return
     if not rows:
-        err.print(f"No phone is connected. {device_data('quirks')['states']['absent']}")
+        err.print(
+            tr(
+                "No phone is connected. {fix}",
+                fix=relayed(device_data("quirks")["states"]["absent"]),
+            )
+        )
     for row in rows:
-        line = "{serial:22} {state:13} {link:9} {model}".format(**row).rstrip()
-        out.print(line + (f" (also {row['also']})" if row["also"] else ""))
+        state = padded(relayed(row["state"]), 13)
+        line = f"{row['serial']:22} " + state + " {link:9} {model}".format(**row).rstrip()
+        out.print(line + (tr(" (also {serials})", serials=row["also"]) if row["also"] else ""))
         if row["fix"]:
-            out.print(f"  {row['fix']}")
+            out.print("  ", row["fix"])
 
 
 def list_known_apps(settings: Settings) -> None:
@@ -42,37 +50,39 @@ def list_known_apps(settings: Settings) -> None:
     names = [name for each in tabled_names().values() for name in in_language(each, settings.lang)]
     for name in sorted({*names, *settings.app_aliases}):
         out.print(name)
-    err.print("Any other installed app opens by its own name: `phone-agent apps` lists them.")
+    err.print(tr("Any other installed app opens by its own name: `phone-agent apps` lists them."))
 
 
 def connect_to(settings: Settings, address: str | None) -> str:
     """Gives the phone's serial."""
     serial = wireless.connect(Server(settings), address)
     if not settings.quiet:
-        err.print(f"Connected to {serial}")
+        err.print(tr("Connected to {serial}", serial=serial))
     return serial
 
 
 def disconnect(settings: Settings, address: str) -> None:
-    out.print(Server(settings).detach(address))
+    out.print(relayed(Server(settings).detach(address)))
 
 
 def enable_tcpip(settings: Settings, port: int) -> None:
     address = wireless.enable_tcpip(Phone.find(settings).link, port, settings.adb_restart_delay)
-    out.print(f"The phone now listens on port {port}.")
+    out.print(tr("The phone now listens on port {port}.", port=port))
     if address:
-        out.print(f"Connect with: phone-agent connect {address}")
+        out.print(tr("Connect with: phone-agent connect {address}", address=address))
     else:
-        out.print("It has no Wi-Fi address yet. Join it to this computer's network.")
+        out.print(tr("It has no Wi-Fi address yet. Join it to this computer's network."))
 
 
 def pair(settings: Settings, code: str, address: str | None) -> None:
     if serial := wireless.pair(Server(settings), "".join(code.split()), address):
-        out.print(f"Paired, and connected to {serial}")
+        out.print(tr("Paired, and connected to {serial}", serial=serial))
     else:
         out.print(
-            "Paired. Now run `phone-agent connect ADDRESS`, with the address on the "
-            "Wireless debugging page: its port is another one."
+            tr(
+                "Paired. Now run `phone-agent connect ADDRESS`, with the address on the Wireless "
+                "debugging page: its port is another one."
+            )
         )
 
 

@@ -151,6 +151,17 @@ def test_a_success_keeps_open_autoglms_result_line(chinese):
 
 
 @pytest.mark.slow
+def test_doctor_is_chinese_and_its_json_is_english(chinese):
+    chinese.attach(SimPhone("xiaomi"))
+    chinese.model([Tap(point=(1, 1))] * 2)
+    assert_chinese(shown := run_cli("doctor").stdout)
+    assert "USB 调试（安全设置）" in shown
+    found = {it["check"]: it for it in json.loads(run_cli("doctor", "--json").stdout)}
+    assert found["touch"]["status"] == "fail"
+    assert found["touch"]["detail"].startswith("The phone refuses touches from adb.")
+
+
+@pytest.mark.slow
 def test_check_is_chinese_and_its_json_is_english(chinese, tmp_path):
     (tmp_path / "a.flow.yaml").write_text(BAD_FLOW, "utf-8")
     (tmp_path / "b.flow.yaml").write_text("steps:\n  - tap: 好: 的", "utf-8")

@@ -12,7 +12,7 @@ from typer.main import get_command
 from phone_agent import load_settings
 from phone_agent.cli.app import app
 from phone_agent.cli.in_chinese import commands_in
-from phone_agent.config.files import read_toml
+from phone_agent.config.files import device_data, read_toml
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Outcome
 from phone_agent.guards.secrets import Secrets
@@ -65,10 +65,7 @@ NOT_FOR_USERS = (
     "sandbox/",  # Android's own words, and an app's
     "mcp/",  # a model reads these
     "compat/",  # Open-AutoGLM's scripts compare these
-    "adb/",
     "server/",
-    "doctor.py",
-    "terminal/devices.py",
 )
 STAYS_ENGLISH = (
     *("Enter your task: ", "Task completed"),  # Open-AutoGLM's scripts look for these
@@ -77,8 +74,10 @@ STAYS_ENGLISH = (
     # Memory's format: its pages' titles and marks, and its commits
     *("Unfinished run X", "Proposed for X", "(not stored)"),
     *("Dream of X", "Accept a prompt improvement", "Add an entry to X"),
+    # What Android and adb say
+    *("No activities found", "Successfully paired", "Night mode: "),
     # No sentences
-    *("Xteardown X.", "ignore:Module already"),
+    *("Xteardown X.", "Xime set X", "ignore:Module already"),
 )
 
 
@@ -152,6 +151,20 @@ def test_no_relayed_template_is_hidden_by_an_earlier_one():
         values = dict.fromkeys(blanks(template), "7")
         english = template.format(**values)
         assert both(relayed(english)) == (english, chinese.format(**values))
+
+
+def sentences_in(data):
+    if isinstance(data, str):
+        return [data] if data.endswith(".") and " " in data else []
+    parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else []
+    return [sentence for part in parts for sentence in sentences_in(part)]
+
+
+@pytest.mark.parametrize("name", ["quirks", "maestro"])
+def test_each_sentence_of_a_data_file_has_its_chinese(name):
+    sentences = sentences_in(device_data(name))
+    assert sentences
+    assert [text for text in sentences if relayed(text).cn == text] == []
 
 
 def test_what_the_system_says_is_relayed_with_its_values(tmp_path):
