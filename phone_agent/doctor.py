@@ -9,6 +9,7 @@ from phone_agent.actions import GRID
 from phone_agent.adb import doctor as adb
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.server import Server
+from phone_agent.adb.stream_doctor import check_stream
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import Unavailable
@@ -24,7 +25,12 @@ from phone_agent.sandbox import SimPhone
 
 USUAL_SCREEN = (1080, 2400)
 ROOMY_CONTEXT = 16_384  # tokens
-_ON_THE_PHONE = {"capture": adb.check_capture, "touch": adb.check_touch, "typing": adb.check_typing}
+_ON_THE_PHONE = {
+    "capture": adb.check_capture,
+    "stream": check_stream,
+    "touch": adb.check_touch,
+    "typing": adb.check_typing,
+}
 
 
 class Diagnosis(NamedTuple):

@@ -1,31 +1,39 @@
 """How long a step takes outside the model, beside Open-AutoGLM's commands and sleeps.
 
-    python scripts/benchmark.py                   # every part, on the built-in phone
-    python scripts/benchmark.py usb wifi          # some of: usb wifi old
+    python scripts/benchmark.py                   # usb, no-stream and wifi, on the built-in phone
+    python scripts/benchmark.py --real-adb        # the same behind the real adb server
+    python scripts/benchmark.py usb old           # some of those, or an old phone
     python scripts/benchmark.py --serial SERIAL   # a real phone; it only browses Settings
 
 Both sides talk to the same scripted endpoint, which holds the stopwatch: a step runs from the end
 of one reply to the arrival of the next request. The endpoint and the built-in phone have a process
-of their own. The exit code is 1 if a target is missed or an unsettled frame was sent.
+of their own. Each ratio must hold as measured, and again with the time that each request would take
+on an uplink. The exit code is 1 if any target is missed.
 """
 
 import argparse
 import base64
 import io
+import itertools
+import json
 import math
 import multiprocessing
+import os
+import socket
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import openai
+from adbutils import adb_path
 from PIL import Image
 
 from phone_agent.actions import Action, Finish, Launch, Press, Swipe, Tap, Type
@@ -36,27 +44,48 @@ from phone_agent.agent import Agent
 from phone_agent.config.settings import Settings, load_settings
 from phone_agent.model.dialects import DIALECTS
 from phone_agent.records import Decided, Intent, Looked, Record, Result
-from phone_agent.sandbox import Sandbox, SimPhone, Solver, start_task
+from phone_agent.sandbox import Adbd, Sandbox, SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint, image_of
 
-TARGETS = {"usb": 1 / 3, "wifi": 1 / 2, "old": None}
 THINKING = 2.5
+UPLINK = 20e6 / 8  # bytes a second
+MOST_CAPTURES = 2  # in any step, with the stream
 UP, DOWN = Swipe(start=(500, 700), end=(500, 400)), Swipe(start=(500, 400), end=(500, 700))
 BROWSING = [Launch(app="com.android.settings"), UP, DOWN, Press(key="home")] * 2 + [Finish()]
 
 
-@dataclass(frozen=True)
-class Trial:
+class Part(NamedTuple):
+    """A kind of phone, and the share of Open-AutoGLM's time that a step may take on it."""
+
     profile: str | None
     """None for a real phone."""
+    target: float | None = None
+    stream: bool = True
+
+
+PARTS = {
+    "usb": Part("usb", 0.33),
+    "no-stream": Part("usb", 0.50, stream=False),
+    "wifi": Part("wifi", 0.45),
+    "old": Part("old"),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    part: Part
+    real_adb: bool
     thinking: float = 0
-    changes: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class Measured:
     steps: list[float]
-    unsettled: int | None
+    sizes: list[int]
+    """The bytes of the request that ends each step."""
+    captures: list[int]
+    """How often `screencap` ran between two requests."""
+    unsettled: int
     passed: bool
     parts: Counter[str] = field(default_factory=Counter)
 
@@ -64,43 +93,76 @@ class Measured:
     def mean(self) -> float:
         return statistics.mean(self.steps)
 
+    @property
+    def with_uplink(self) -> float:
+        return self.mean + statistics.mean(self.sizes) / UPLINK
+
+
+@contextmanager
+def behind_real_adb(phone: SimPhone) -> Iterator[int]:
+    """The port of an adb server of our own, which looks for no other phone."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    off = dict.fromkeys(("ADB_MDNS", "ADB_EMU", "ADB_USB", "ADB_LOCAL_TRANSPORT_MAX_PORT"), "0")
+    with tempfile.TemporaryDirectory() as home, Adbd(phone) as daemon:
+
+        def adb(*arguments: str) -> None:
+            command, env = [adb_path(), "-P", str(port), *arguments], {"HOME": home, **off}
+            subprocess.run(command, env=os.environ | env, capture_output=True, check=True)
+
+        try:
+            adb("connect", daemon.address)
+            yield port
+        finally:
+            adb("kill-server")
+
 
 def serve(trial: Trial, pipe: Connection) -> None:
-    """The far end: the model, and the built-in phone."""
-    phone = SimPhone(trial.profile or "instant", **trial.changes)
+    """The far end: the model, and the built-in phone. The baseline needs ADB Keyboard."""
+    phone = SimPhone(trial.part.profile or "instant", adb_keyboard="installed")
+    phone.enabled_imes.append(ADB_KEYBOARD)
+    if not trial.part.stream:
+        phone.change(lacks=("screenrecord",))
     task = start_task("coffee", phone)
-    if phone.profile.adb_keyboard:
-        phone.enabled_imes.append(ADB_KEYBOARD)  # as Open-AutoGLM needs it
-    script, solver, solving = iter(BROWSING), Solver(task), bool(trial.profile)
-    arrived, answered = [], []
+    script, solver, solving = iter(BROWSING), Solver(task), bool(trial.part.profile)
+    arrived, answered, taken = [], [], []
 
     def reply(body: dict[str, Any]) -> Any:
         arrived.append(time.monotonic())
+        taken.append(sum(command[0] == "screencap" for command in phone.commands))
         time.sleep(trial.thinking)
         answer = solver(body) if solving else next(script)
         answered.append(time.monotonic())
         return answer
 
-    with Sandbox(phone) as box, Endpoint(reply) as endpoint:
-        pipe.send((box.port, phone.serial, endpoint.url))
+    with ExitStack() as stack:
+        keep = stack.enter_context
+        port = keep(behind_real_adb(phone)) if trial.real_adb else keep(Sandbox(phone)).port
+        endpoint = keep(Endpoint(reply))
+        pipe.send((port, endpoint.url))
         pipe.recv()
     images = filter(None, map(image_of, endpoint.requests))
-    unsettled = sum(map(phone.was_unsettled, images)) if solving else None
     steps = [then - since for since, then in zip(answered, arrived[1:], strict=False)]
-    pipe.send((steps, unsettled, not solving or task.passed("")))
+    sizes = [len(json.dumps(body)) for body in endpoint.requests[1:]]
+    captures = [after - before for before, after in itertools.pairwise(taken)]
+    unsettled = sum(map(phone.was_unsettled, images)) if solving else 0
+    pipe.send((steps, sizes, captures, unsettled, not solving or task.passed("")))
 
 
-def measure(trial: Trial, run: Any, **flags: Any) -> Measured:
+def measure(trial: Trial, run: Callable[[Settings], Counter[str]], **flags: Any) -> Measured:
     ours, theirs = multiprocessing.Pipe()
     context = multiprocessing.get_context("spawn")
     context.Process(target=serve, args=(trial, theirs), daemon=True).start()
-    port, _, url = ours.recv()
-    if trial.profile:
+    port, url = ours.recv()
+    if trial.part.profile:
         flags |= {"adb_host": "127.0.0.1", "adb_port": port, "device_id": ""}
-    with tempfile.TemporaryDirectory() as home:
-        parts = run(load_settings(home=home, base_url=url, model="autoglm-phone-9b", **flags))
-    ours.send("done")
-    return Measured(*ours.recv(), parts)
+    try:
+        with tempfile.TemporaryDirectory() as home:
+            parts = run(load_settings(home=home, base_url=url, model="autoglm-phone-9b", **flags))
+    finally:
+        ours.send("done")
+        found = ours.recv()  # by then its adb server has ended
+    return Measured(*found, parts)
 
 
 def run_ours(settings: Settings) -> Counter[str]:
@@ -197,50 +259,75 @@ def run_baseline(settings: Settings) -> Counter[str]:
     return Baseline(settings).run()
 
 
-def compare(profile: str | None, runs: int, **flags: Any) -> bool:
-    """Print the baseline and ours beside it, each the median of its runs."""
-    keyboard, target = {"adb_keyboard": "installed"}, TARGETS.get(profile or "")
-    rows = [
-        ("Open-AutoGLM", Trial(profile, 0, keyboard), run_baseline, "never"),
-        ("gate off, instant model", Trial(profile, 0, keyboard), run_ours, "never"),
-        (f"gate on, {THINKING} s model", Trial(profile, THINKING, keyboard), run_ours, "risky"),
-        ("gate off, no ADB Keyboard", Trial(profile), run_ours, "never"),
+def show(name: str, results: list[Measured]) -> Measured:
+    """Print the median run, and give it."""
+    middle = sorted(results, key=lambda result: result.mean)[len(results) // 2]
+    parts = {part: total / len(middle.steps) for part, total in middle.parts.items()}
+    parts["encode and send"] = middle.mean - sum(parts.values())
+    print(
+        f"  {name:13} {middle.mean:.2f} s a step, {middle.with_uplink:.2f} s with the uplink",
+        f"runs: {' '.join(f'{result.mean:.2f}' for result in results)}",
+        f"steps: {' '.join(f'{seconds:.2f}' for seconds in middle.steps)}",
+        ", ".join(f"{part} {seconds:.2f}" for part, seconds in parts.items()),
+        sep=f"\n{'':16}",
+    )
+    return middle
+
+
+def compare(part: Part, baselines: list[Measured], results: list[Measured]) -> bool:
+    """Print each target with what was measured. Every run must meet them all."""
+    baseline = show("Open-AutoGLM", baselines)
+    show("phone-agent", results)
+    captures = [count for result in results for count in result.captures]
+    figures: list[tuple[str, float, float | None]] = [
+        ("worst ratio", max(one.mean for one in results) / baseline.mean, part.target),
+        (
+            "with the uplink",
+            max(one.with_uplink for one in results) / baseline.with_uplink,
+            part.target,
+        ),
     ]
-    print(f"\n{profile or flags['device_id']}", f"(target {target:.2f})" if target else "")
-    good, baseline = True, 0.0
-    for name, trial, run, confirm in rows if profile else rows[:3]:
-        results = [measure(trial, run, confirm=confirm, **flags) for _ in range(runs)]
-        middle = sorted(results, key=lambda result: result.mean)[runs // 2]
-        baseline = baseline or middle.mean
-        parts = {part: total / len(middle.steps) for part, total in middle.parts.items()}
-        parts["encode and send"] = middle.mean - sum(parts.values())
-        unsettled = sum(result.unsettled or 0 for result in results)
-        print(
-            f"  {name:26} {middle.mean:.2f} s a step, ratio {middle.mean / baseline:.2f},",
-            f"{unsettled} unsettled" if profile else "",
-            f"\n{'':29}{', '.join(f'{part} {seconds:.2f}' for part, seconds in parts.items())}",
-            f"\n{'':29}steps: {' '.join(f'{seconds:.2f}' for seconds in middle.steps)}",
-        )
-        if run is run_ours:
-            quick = not target or middle.mean / baseline <= target
-            good &= quick and not unsettled and all(result.passed for result in results)
-    return good
+    if part.profile:
+        figures += [
+            ("captures a step", statistics.mean(captures), None),
+            ("most in one step", max(captures), MOST_CAPTURES if part.stream else None),
+            ("unsettled frames", sum(one.unsettled for one in results), 0),
+            ("extra calls", max(len(one.steps) for one in results) - len(baseline.steps), 0),
+            ("failed runs", sum(not one.passed for one in results), 0),
+        ]
+    for name, figure, target in figures:
+        verdict = "" if target is None else f"target {target:g}" + " MISSED" * (figure > target)
+        print(f"  {name:17} {figure:<6.3g} {verdict}".rstrip(), flush=True)
+    return all(target is None or figure <= target for _, figure, target in figures)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", default=list(TARGETS))
+    parser.add_argument("parts", nargs="*", default=[name for name in PARTS if PARTS[name].target])
     parser.add_argument("--serial")
+    parser.add_argument("--real-adb", action="store_true")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--thinking", type=float, default=THINKING, metavar="SECONDS")
     given = parser.parse_args()
-    if given.serial:
-        sys.exit(not compare(None, given.runs, device_id=given.serial))
-    if unknown := set(given.parts) - set(TARGETS):
+    if unknown := set(given.parts) - set(PARTS):
         parser.error(f"no part is called {unknown.pop()}")
-    results = [compare(part, given.runs) for part in given.parts]
-    sys.exit(not all(results))
+    if given.runs < 1 or given.thinking < 0:
+        parser.error("--runs is 1 or more, and --thinking is 0 or more")
+    parts = {given.serial: Part(None)} if given.serial else {n: PARTS[n] for n in given.parts}
+
+    def repeat(trial: Trial, run: Callable[[Settings], Counter[str]]) -> list[Measured]:
+        return [measure(trial, run, device_id=given.serial) for _ in range(given.runs)]
+
+    good, baselines = True, dict[str | None, list[Measured]]()
+    for name, part in parts.items():
+        print(f"\n{name}", flush=True)
+        if part.profile not in baselines:  # it has no use for the stream
+            baselines[part.profile] = repeat(Trial(part, given.real_adb), run_baseline)
+        results = repeat(Trial(part, given.real_adb, given.thinking), run_ours)
+        good &= compare(part, baselines[part.profile], results)
+    sys.exit(not good)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ from phone_agent.adb.apps import Apps
 from phone_agent.adb.keyboard import CODE, Keyboard
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.screen_source import ScreenSource
-from phone_agent.adb.screencap import Frame
 from phone_agent.adb.server import Server
 from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
-from phone_agent.adb.stored import Undo
+from phone_agent.adb.stored import StreamNote, Undo, phone_file, save
 from phone_agent.adb.touch import FOCUS_KEYS, KEYS, Rejected, send
 from phone_agent.adb.touchscreen import Touchscreen
+from phone_agent.adb.watcher import Before
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import ActionFailed, ActionUnsure, Stop
@@ -43,7 +43,7 @@ _TIMEOUT_SETTING = "system screen_off_timeout"
 class _LastAction:
     """An action whose effect has yet to be looked at."""
 
-    before: Frame | None
+    before: Before | None
     at: float
     reaction: float
     screen: Screen | None = None
@@ -80,6 +80,8 @@ class Phone:
     def __enter__(self) -> "Phone":
         """Undo what a crashed run left, wake the phone, and keep it awake."""
         self.link.patient = self.keyboard.clipboard.watched = True
+        if self.settings.screen_stream:
+            self.screens.watcher.stream.open()
         self._put_back()
         self.screens.wake()
         timeout = self.link.shell(f"settings get {_TIMEOUT_SETTING}")
@@ -90,9 +92,11 @@ class Phone:
 
     def __exit__(self, *error: object) -> None:
         self.link.patient = self.keyboard.clipboard.watched = False
+        self.screens.watcher.stream.close()
         self.link.join_workers()
         try:
             self._put_back()
+            self._note_stream()
         except Stop:
             self.link.emit(
                 Notice(text=tr("The phone's settings will be put back on the next run."))
@@ -108,9 +112,9 @@ class Phone:
         self._prepared = self._prepared or [self.link.workers.submit(self._prepare)]
         return self._named(screen)
 
-    def capture(self) -> Screen:
+    def capture(self, watched: bool = False) -> Screen:
         """The screen as it is this moment. Any thread may ask."""
-        return self._named(self.screens.capture())
+        return self._named(self.screens.capture(watched))
 
     def package_of(self, name: str) -> str | None:
         return self.apps.package_of(name)
@@ -120,7 +124,7 @@ class Phone:
         if isinstance(action, actions.HideKeyboard):
             return self.act(actions.Press(key="back")) if self.keyboard.shown() else None
         wait(self._prepared)  # so that no worker fills a cache that the action makes stale
-        before, screen, lang = self.screens.screencap.latest, None, self.settings.lang
+        before, screen, lang = self.screens.watcher.before(), None, self.settings.lang
         opens = isinstance(action, actions.Launch | actions.OpenLink)
         self._sent = None
         try:
@@ -151,7 +155,7 @@ class Phone:
         self.screens.size()
         self.keyboard.adb.installed()
         _ = self.touchscreen.dpi, self.link.sdk
-        self.link.workers.submit(self.screens.screencap.tune)
+        self.link.workers.submit(self.screens.watcher.tune)
 
     def _send(self, action: PhoneAction) -> None:
         match action:
@@ -188,7 +192,7 @@ class Phone:
 
     def _type(self, text: str, secret: bool) -> Screen | None:
         """A changed screen is the quick proof of typing, unless the same text is tried again."""
-        before, proof = self.screens.screencap.latest, None
+        before, proof = self.screens.watcher.before(), None
         again, self._typed = text == self._typed and not CODE.fullmatch(text), text
 
         def seen() -> bool:
@@ -212,6 +216,14 @@ class Phone:
 
     def _named(self, screen: Screen) -> Screen:
         return replace(screen, app=self.apps.name_of(screen.package))
+
+    def _note_stream(self) -> None:
+        stream = self.screens.watcher.stream
+        path = phone_file(self.settings.home, self.identity, "stream")
+        if stream.is_given_up and stream.fault:
+            save(path, StreamNote(fault=stream.fault))
+        elif stream.followed:
+            path.unlink(missing_ok=True)
 
     def _put_back(self) -> None:
         if (timeout := self._undo.owed.screen_timeout) is not None:

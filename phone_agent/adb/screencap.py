@@ -42,6 +42,10 @@ class Frame:
     """The screen looked like this at this time, or a little later."""
 
 
+Witness = Callable[[str | None], Callable[[Frame], None]]
+"""Is told the panel as a capture begins. What it returns is given the capture."""
+
+
 class NoPicture(PhoneUnavailable):
     """`screencap` gave something other than a picture."""
 
@@ -68,14 +72,16 @@ class Screencap:
     phone. Later samples go through `md5sum`, so an unchanged screen costs 32 bytes.
     """
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, witness: Witness) -> None:
+        self._link, self._witness = link, witness
         self.form, self.deadline = GZIP, DEADLINE
         self.digests = True
         """Whether the phone can sum a frame up, which is far quicker than sending it."""
         self.panel: str | None = None
         self.display = 0
         self.latest: Frame | None = None
+        self._earlier: Frame | None = None
+        """The picture before the latest, to which a blinking caret goes back."""
         self.seconds = 0.0
         """What the latest frame took."""
         self._lock = threading.Lock()
@@ -84,7 +90,7 @@ class Screencap:
     def frame(self) -> Frame:
         """A fresh frame. A form is given up only once another works where it failed twice."""
         for form in (self.form, self.form, RAW if self.form == GZIP else PNG, PNG):
-            began = time.monotonic()
+            compare, began = self._witness(self.panel), time.monotonic()
             output, digest = self._link.retry(partial(self._read, form))
             if frame := _frame(output, digest, began, self.latest):
                 is_broken = form != self.form and not self._works(self.form)
@@ -92,14 +98,26 @@ class Screencap:
                     if is_broken:
                         self.form = form
                     if not self.latest or self.latest.at <= frame.at:  # they finish in any order
+                        if self.latest and self.latest.image is not frame.image:
+                            self._earlier = self.latest
                         self.latest, self.seconds = frame, time.monotonic() - began
+                compare(frame)
                 return frame
         raise NoPicture(output)
 
     def current(self) -> Frame:
-        """The same, without the transfer if nothing has changed since the latest."""
-        latest = self.latest
-        return latest if latest and self._digest() == latest.digest else self.frame()
+        """The same, without the transfer if nothing is new in it."""
+        known = [frame for frame in (self.latest, self._earlier) if frame]
+        compare, began = self._witness(self.panel), time.monotonic()
+        digest = self._digest() if known else None
+        if not (same := next((frame for frame in known if frame.digest == digest), None)):
+            return self.frame()
+        frame = replace(same, at=began)
+        with self._lock:
+            if self._earlier is same:
+                self.latest, self._earlier = frame, self.latest
+        compare(frame)
+        return frame
 
     def watch(self, on_sample: Callable[[], None]) -> Iterator[Frame]:
         """Samples of the screen, `GAP` or more apart. The second is taken while the first travels.

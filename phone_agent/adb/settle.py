@@ -16,10 +16,13 @@ LOADING_CAP = 5.0
 """What is still blank or spinning by then is shown as it is."""
 _PRESSED = 0.4  # a small change may be only the pressed look of a button, before the real one
 _SPARSE_REST = 0.5  # a page with next to nothing on it must stay so for this long
+_EMPTY_REST = 1.2  # so must one with only a header, such as a new note or an empty chat
+_SPINNER_REST = 0.2  # some spinners turn in steps
+_ABOVE_KEYBOARD = Box(0, 140, 1000, 550)
 _MIDDLE = Box(350, 250, 650, 750)  # where a spinner stands
 # Shares of the screen's area
 _SPARSE = 0.04  # a page with less on it may be still loading
-_NEW_PAGE = 0.15  # a larger change is more than a button's pressed look
+NEW_PAGE = 0.15  # a larger change is more than a button's pressed look
 _LARGEST_VIDEO = 0.6  # within a larger one, a page could slide unseen
 
 
@@ -33,6 +36,110 @@ class Rest:
     """Where motion would not stop. The next wait does not wait for it again."""
 
 
+class Settling:
+    """Is shown the screen from the time `since`, and says when the wait will be over.
+
+    `before` is the screen before an action, if any. A rest lasts `still` or longer, and the wait
+    for one lasts `least` or longer.
+    """
+
+    def __init__(
+        self,
+        since: float,
+        before: Frame | None = None,
+        reaction: float = REACTION,
+        playing: Box | None = None,
+        still: float = GAP / 2,
+        least: float = 0,
+    ) -> None:
+        self.since, self.before, self._reaction, self._playing = since, before, reaction, playing
+        self._still, self._least = still, least
+        self._was_empty = before is not None and _empty(frames.content(before.sketch), before)
+        self.change: Box | None = None
+        """What differs from `before`."""
+        self.moved_at = since
+        """When something last moved that is waited for."""
+        self.movements = 0
+        """How many samples have shown such a movement."""
+        self.hitch = 0.0
+        """The longest that a page stood still between two large movements."""
+        self._frame: Frame | None = None
+        self._held: Frame | None = None
+        """The first frame of those that look like the latest."""
+        self._drawn: Box | None = None
+        self._restless: Box | None = None
+        self._spinning = self._sweeping = False
+
+    def see(self, frame: Frame) -> Box | None:
+        """Take the next sample. Gives what has moved since the last, apart from a known video."""
+        last, held, self._frame = self._frame, self._held, frame
+        if last and last.sketch is frame.sketch:
+            return None
+        self._drawn = frames.content(frame.sketch)
+        if self.before:
+            self.change = frames.difference(self.before.sketch, frame.sketch, but=self._playing)
+        if not held:
+            self._held, self.moved_at = frame, frame.at
+            return None
+        if not (motion := frames.difference(held.sketch, frame.sketch)):
+            return None
+        is_late = frame.at - self.since > MOTION_CAP / 2
+        self._held, self._restless = frame, _around(motion, self._restless if is_late else None)
+        fresh: Box | None = motion
+        if self._playing:
+            fresh = frames.difference(held.sketch, frame.sketch, but=self._playing)
+        # From one frame to the next, only the ends of a spinner's arc move.
+        shape = _around(motion, None) if self._spinning else motion
+        spinning = _spinner(shape, frame) and bool(fresh or is_new_page(self.change))
+        if not (fresh or spinning):
+            return None
+        if last and self._sweeping and is_new_page(motion):
+            self.hitch = max(self.hitch, last.at - self.moved_at)
+        self._sweeping = is_new_page(motion) and not _empty(self._drawn, frame)
+        self.moved_at, self._spinning, self.movements = frame.at, spinning, self.movements + 1
+        return motion
+
+    @property
+    def due(self) -> float:
+        """When the wait ends, if nothing more moves."""
+        assert self._frame and self._held
+        since, drawn = self.since, self._drawn
+        if self.before and not self.change:
+            return since + self._reaction - GAP / 2  # the nearest sample
+        if _empty(drawn, self._frame) and not self._was_empty:
+            if not self.before:
+                return since + REACTION
+            if not frames.has_header(self._frame.sketch):
+                return since + LOADING_CAP
+            return min(self._held.at + _EMPTY_REST, since + LOADING_CAP)
+        if drawn is None or frames.area(drawn) < _SPARSE:
+            due = min(self._held.at + _SPARSE_REST, since + MOTION_CAP)
+        else:
+            due = since + _PRESSED * bool(self.change and not is_new_page(self.change))
+        pause = max(self._still, _SPINNER_REST * self._spinning)
+        return max(due, since + self._least, min(self.moved_at + pause, self._cap))
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether motion is no longer waited for."""
+        return self._frame is not None and self._frame.at >= max(self._cap, self.due)
+
+    @property
+    def rest(self) -> Rest:
+        assert self._frame and self._held
+        moving = self._frame.at - self._held.at < self._still
+        anew = self._frame.at - self.moved_at < self._still
+        playing = (self._restless if anew else self._playing) if moving else None
+        if playing and frames.area(playing) > _LARGEST_VIDEO:
+            playing = None
+        changed = bool(self.change or (self._playing and not moving))  # a video may have stopped
+        return Rest(self._frame, changed if self.before else None, playing)
+
+    @property
+    def _cap(self) -> float:
+        return self.since + (LOADING_CAP if self._spinning else MOTION_CAP)
+
+
 def settle(
     samples: Iterable[Frame],
     since: float,
@@ -40,41 +147,22 @@ def settle(
     reaction: float = REACTION,
     playing: Box | None = None,
 ) -> Rest:
-    """Watch `samples` from the time `since`. `before` is the screen before an action, if any."""
-    stream = iter(samples)
-    frame = still = next(stream)
-    was_empty = before is not None and _empty(frames.content(before.sketch), before)
-    restless, changed = None, True
-    for frame in stream:
-        age, drawn = frame.at - since, frames.content(frame.sketch)
-        motion = frames.difference(still.sketch, frame.sketch)
-        fresh_motion = motion and frames.difference(still.sketch, frame.sketch, but=playing)
-        change = frames.difference(before.sketch, frame.sketch, but=playing) if before else None
-        if motion:
-            still, restless = frame, _around(motion, restless if age > MOTION_CAP / 2 else None)
-        changed = bool(change or (playing and not motion))  # a video may have been stopped
-        if before and not change:
-            done = age >= reaction - GAP / 2  # the nearest sample
-        elif _empty(drawn, frame) and not was_empty:
-            done = age >= (LOADING_CAP if before else REACTION)
-        elif motion and _spinner(motion, frame) and (fresh_motion or _new_page(change)):
-            done = age >= LOADING_CAP
-        elif fresh_motion:
-            done = age >= MOTION_CAP
-        elif drawn is None or frames.area(drawn) < _SPARSE:
-            done = frame.at - still.at >= _SPARSE_REST or age >= MOTION_CAP
-        else:
-            done = not change or _new_page(change) or age >= _PRESSED
-        if done:
-            playing = (restless if fresh_motion else playing) if motion else None
+    """The same for samples that are `GAP` or more apart. It takes two or more."""
+    settling = Settling(since, before, reaction, playing)
+    for count, frame in enumerate(samples):
+        settling.see(frame)
+        if count and frame.at >= settling.due:
             break
-    if playing and frames.area(playing) > _LARGEST_VIDEO:
-        playing = None
-    return Rest(frame, changed if before else None, playing)
+    return settling.rest
 
 
-def _new_page(change: Box | None) -> bool:
-    return change is not None and frames.area(change) > _NEW_PAGE
+def is_new_page(change: Box | None) -> bool:
+    return change is not None and frames.area(change) > NEW_PAGE
+
+
+def is_black(frame: Frame) -> bool:
+    """Whether it may be a secure window or a panel that is off."""
+    return frames.blackness(frame.sketch, _ABOVE_KEYBOARD) == 1
 
 
 def _empty(drawn: Box | None, frame: Frame) -> bool:

@@ -29,6 +29,12 @@ class Owed(Stored):
     """The length of what replaced the clipboard. Text of another length is the user's again."""
 
 
+class StreamNote(Stored):
+    """Why the last run gave up the frame stream, which `doctor` cannot see on a still screen."""
+
+    fault: str = ""
+
+
 S = TypeVar("S", bound=Stored)
 
 

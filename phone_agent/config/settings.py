@@ -80,6 +80,7 @@ class Settings(BaseSettings):
     adb_host: str = _from_adb("ANDROID_ADB_SERVER_HOST", "127.0.0.1")
     adb_port: Annotated[int, Field(gt=0, lt=65536)] = _from_adb("ANDROID_ADB_SERVER_PORT", 5037)
     app_aliases: dict[str, str] = {}
+    screen_stream: bool = True
     ui_dumps: bool = True
     ui_dump_timeout: Annotated[float, Field(gt=0, le=300)] = 4
 

@@ -91,7 +91,7 @@ class Screen:
     """One picture of the phone's screen, with the app that is in front."""
 
     image: Image
-    """RGB, full size, secrets masked: what may be sent and stored."""
+    """RGB, secrets masked: what may be sent and stored. From the stream, it is not full size."""
     package: str = ""
     app: str = ""
     """The name that the model knows the foreground app by."""

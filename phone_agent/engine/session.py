@@ -134,7 +134,10 @@ class Session:
             self.phone = Phone.find(settings, self.emit)
             self.lock = keep(PhoneLock(settings.home, self.phone.identity))
             keep(self.phone)
-            self.reader = ScreenReader(self.phone.screens.tree)
+            watcher = self.phone.screens.watcher
+            # Only a model leaves time for the capture to follow, and only a capture can be masked.
+            watcher.stream.readable = self.mode in ("task", "plan") and not secrets.are_declared
+            self.reader = ScreenReader(self.phone.screens.tree, watcher.original)
             prefetcher = keep(closing(Prefetcher(self.phone, self.reader)))
             self.models = Models(
                 settings,

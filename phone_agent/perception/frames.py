@@ -13,6 +13,7 @@ Sketch = NDArray[np.int16]
 """A frame shrunk to about 270 pixels across, which is all that comparing needs."""
 
 NOISE = 6  # of 255; a colour that differs by less is the same
+LETTERING = 40  # of 255; the least step from a background to what is written on it
 CARET_WIDTH, CARET_HEIGHT = 3.5, 0.06  # at most: in a sketch's pixels, and of the long side
 TABS = 900  # on the grid: where a page's body ends
 
@@ -35,8 +36,7 @@ def difference(a: Sketch, b: Sketch, *, but: Box | None = None) -> Box | None:
         return WHOLE
     height, width = a.shape[:2]
     marks = _differs(a, b)
-    # The status bar with a notch, as a share: a bar in dp would cover a tablet's title too.
-    marks[: round(height * (0.045 if height > width else 0.07))] = False
+    marks[: _status_bar(a)] = False
     if but:
         marks[_slices(but, a)] = False
     box = _bounds(marks, WHOLE)
@@ -54,6 +54,12 @@ def content(frame: Sketch) -> Box | None:
     return _bounds(_differs(frame, background), _body(frame))
 
 
+def has_header(frame: Sketch) -> bool:
+    """Whether a title or an icon stands above the page's body. A plain bar is neither."""
+    header = frame[_status_bar(frame) : _slices(_body(frame), frame)[0].start]
+    return bool((brightness(np.abs(np.diff(header, axis=1))) > LETTERING).any())
+
+
 def blackness(frame: Sketch, within: Box | None = None) -> float:
     """The share of an area that is pure black, as a hidden window and a dark panel are."""
     return float((brightness(frame[_slices(within or _body(frame), frame)]) == 0).mean())
@@ -66,6 +72,12 @@ def area(box: Box) -> float:
 
 def _differs(a: Sketch, b: Sketch) -> NDArray[np.bool_]:
     return brightness(np.abs(a - b)) > NOISE
+
+
+def _status_bar(frame: Sketch) -> int:
+    """Its rows, with a notch. It is a share, since a bar in dp would cover a tablet's title too."""
+    height, width = frame.shape[:2]
+    return round(int(height) * (0.045 if height > width else 0.07))
 
 
 def _body(frame: Sketch) -> Box:

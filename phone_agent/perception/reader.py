@@ -20,12 +20,18 @@ class ScreenReader:
     the screen of the moment when it was taken. Any thread may ask.
     """
 
-    def __init__(self, read_tree: Callable[[], Sequence[Element]] = tuple) -> None:
-        self._read_tree = read_tree
+    def __init__(
+        self,
+        read_tree: Callable[[], Sequence[Element]] = tuple,
+        original: Callable[[Image], Image] = lambda image: image,
+    ) -> None:
+        self._read_tree, self._original = read_tree, original
         self._pages = deque[OcrPage](maxlen=PAGES_KEPT)
         self._lock = threading.Lock()
 
     def view(self, image: Image) -> ScreenView:
+        """A frame of the stream is read in the capture taken behind it, once that has come."""
+        image = self._original(image)
         with self._lock:
             same = (page for page in self._pages if page.image is image or page.image == image)
             if not (page := next(same, None)):

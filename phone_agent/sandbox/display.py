@@ -4,8 +4,10 @@ import io
 import struct
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from queue import SimpleQueue
+from threading import Event
 
 from PIL import Image, ImageChops, ImageStat
 
@@ -14,6 +16,9 @@ from phone_agent.sandbox.profiles import Profile
 from phone_agent.sandbox.ui import View
 
 Views = tuple[View, ...]
+Size = tuple[int, int]
+_STATUS_BAR = 0.035  # of the height
+_LEGIBLE = 300  # pixels; no smaller frame is sent to a model
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,38 @@ def _distance(one: Image.Image, other: Image.Image) -> float:
     return ImageStat.Stat(ImageChops.difference(one, other)).rms[0]
 
 
+def _painted(views: Views, size: Size, scene: DisplayState) -> Image.Image:
+    return _over(Image.new("RGB", size, (DARK if scene.dark else LIGHT)["paper"]), views, scene)
+
+
+def _over(image: Image.Image, views: Views, scene: DisplayState) -> Image.Image:
+    scale = scene.profile.scale * image.width / scene.profile.pixels[0]
+    return draw(image, views, scale, scene.dark)
+
+
+def _slid(leaving: Image.Image, arriving: Image.Image, offset: float) -> Image.Image:
+    image, edge = Image.new("RGB", arriving.size), round(offset * arriving.width)
+    image.paste(leaving, (edge - image.width, 0))
+    image.paste(arriving, (edge, 0))
+    return image
+
+
+def _drawn(scene: DisplayState, size: Size) -> Image.Image:
+    image = _painted(scene.views, size, scene)
+    if scene.offset:
+        image = _slid(_painted(scene.leaving, size, scene), image, scene.offset)
+    return _over(image, scene.bars, scene)
+
+
+def sampled(image: Image.Image, size: Size) -> Image.Image:
+    """Shrunk as a graphics chip does it: each pixel comes from the nearest four, and no others."""
+    if min(image.size) < 2 * min(size):
+        return image.resize(size, Image.Resampling.BILINEAR)  # nearly the same, and quicker
+    across, down = image.width / size[0], image.height / size[1]
+    scaling = (across, 0, 0, 0, down, 0)
+    return image.transform(size, Image.Transform.AFFINE, scaling, Image.Resampling.BILINEAR)
+
+
 class DrawnFrame:
     """One picture, with each of its encodings made at most once."""
 
@@ -63,19 +100,7 @@ class DrawnFrame:
 
     @classmethod
     def of(cls, scene: DisplayState) -> "DrawnFrame":
-        profile, size = scene.profile, scene.profile.capture_pixels
-        scale = profile.scale * size[0] / profile.pixels[0]
-
-        def paint(views: Views) -> Image.Image:
-            paper = Image.new("RGB", size, (DARK if scene.dark else LIGHT)["paper"])
-            return draw(paper, views, scale, scene.dark)
-
-        image = paint(scene.views)
-        if scene.offset:
-            arriving, image, edge = image, Image.new("RGB", size), round(scene.offset * size[0])
-            image.paste(paint(scene.leaving), (edge - size[0], 0))
-            image.paste(arriving, (edge, 0))
-        return cls(draw(image, scene.bars, scale, scene.dark), profile)
+        return cls(_drawn(scene, scene.profile.capture_pixels), scene.profile)
 
     @cached_property
     def raw(self) -> bytes:
@@ -97,6 +122,12 @@ class Display:
         self.transition = Transition()
         self.compressed: deque[tuple[int, bytes, list[tuple[float, bytes]]]] = deque(maxlen=3)
         self._still = lru_cache(maxsize=4)(DrawnFrame.of)
+        self.recorders: list[SimpleQueue[Event]] = []
+        """For each `screenrecord`, the commands that wait for it to be up to date."""
+        self.streamed = lru_cache(maxsize=2)(self._streamed)
+        self._shrunk = lru_cache(maxsize=2)(lambda of, size: sampled(self._still(of).image, size))
+        self._showing: dict[Size, Image.Image] = {}
+        """The page that a stream last showed at rest, which is the next to slide out."""
         self._served: deque[tuple[Image.Image, bool]] = deque(maxlen=400)
 
     def frame(self, scene: DisplayState) -> DrawnFrame:
@@ -104,6 +135,29 @@ class Display:
         if not self._served or self._served[-1][0] is not frame.thumbnail:
             self._served.append((frame.thumbnail, scene.settled))
         return frame
+
+    def _streamed(self, scene: DisplayState, size: Size) -> Image.Image:
+        """A moving page is not drawn in full for each frame, or the computer could not keep up."""
+        if scene.settled:
+            self.frame(scene)
+            self._showing = {size: (image := self._shrunk(scene, size))}
+            return image
+        if scene.offset:
+            arriving = self._shrunk(replace(scene, leaving=(), offset=0, settled=True), size)
+            showing = self._showing.get(size) or _painted(scene.leaving, size, scene)
+            image = _slid(showing, arriving, scene.offset)
+            image.paste(arriving.crop((0, 0, size[0], round(size[1] * _STATUS_BAR))))
+        else:
+            image = _drawn(scene, size)
+        if min(size) >= _LEGIBLE:
+            self._served.append((_thumbnail(image), False))
+        return image
+
+    def compose(self) -> None:
+        """Wait until each stream has sent the screen as it is."""
+        for commands in list(self.recorders):
+            commands.put(done := Event())
+            done.wait(2)
 
     def was_unsettled(self, image: Image.Image) -> bool:
         """Whether the served frame most like `image`, at any size, was sliding or loading."""

@@ -147,6 +147,10 @@ class SimPhone(PhoneState):
     def frame(self) -> DrawnFrame:
         return self.display.frame(scene(self))
 
+    def streamed(self, size: tuple[int, int]) -> Image.Image:
+        """What `screenrecord` gets. It is the same object until the screen changes."""
+        return self.display.streamed(scene(self), size)
+
     def screenshot(self) -> Image.Image:
         return self.frame().image.copy()
 

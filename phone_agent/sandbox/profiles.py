@@ -26,6 +26,7 @@ class Profile:
     # Costs, in seconds.
     capture: float = 0
     png: float = 0  # on top of a capture
+    stream_start: float = 0  # until `screenrecord` sends its first frame
     input: float = 0
     dumpsys: float = 0
     launch: float = 0  # `monkey`, and starting any other Java program
@@ -33,12 +34,15 @@ class Profile:
     react: float = 0  # from a touch to the first change on screen
     slide: float = 0.04  # one page replacing another
     load: float = 0.04  # the blank page or spinner after it, on pages that load
-    bandwidth: float = 0  # bytes a second; at 0 the link and gzip cost nothing extra
+    bandwidth: float = 0  # bytes a second; at 0 the link costs nothing extra
+    gzip: float = 0  # the same for what `gzip` reads, unless the computer is slower
 
     lacks: tuple[str, ...] = ()  # programs
     raw: bool = True  # else screencap gives only PNG
     shell_v2: bool = True
     noise: str = ""  # printed before each capture
+    stream: Literal["silent", "frozen", "late", "wrong", "turned"] | None = None  # its fault
+    stream_limit: float = 0  # `screenrecord` ends after so many seconds
     failed_captures: int = 0  # this many fail before one works
     secure: Literal["empty", "black"] | None = None  # how login and pay pages are captured
     secure_keyboard: bool = False  # a password field's keyboard blacks the capture out
@@ -97,15 +101,17 @@ class Profile:
 _USB = Profile(
     size=(1080, 2400),
     density=480,
-    capture=0.08,
-    png=0.45,
-    input=0.04,
+    capture=0.12,
+    png=0.46,
+    stream_start=0.3,
+    input=0.226,
     dumpsys=0.05,
     launch=0.5,
-    ui_dump=2,
+    ui_dump=2.2,
     slide=0.3,
     load=0,
     bandwidth=35e6,
+    gzip=45e6,
 )
 
 PROFILES = {
@@ -127,6 +133,13 @@ PROFILES = {
     "secure": Profile(secure="black"),
     "dark": Profile(dark=True),
     "failing-capture": Profile(failed_captures=2),
+    "stream-missing": Profile(lacks=("screenrecord",)),
+    "stream-silent": Profile(stream="silent"),
+    "stream-frozen": Profile(stream="frozen"),
+    "stream-late": Profile(stream="late"),
+    "stream-wrong": Profile(stream="wrong"),
+    "stream-turned": Profile(stream="turned"),
+    "stream-ends": Profile(stream_limit=1),
     "video": Profile(video=True),
     "asleep": Profile(asleep=True),
     "dozing": Profile(screen_timeout=1.5),
@@ -145,7 +158,7 @@ PROFILES = {
     "auto-blocker": Profile(maker="samsung", usb=False),
     "bare": Profile(
         android=8,
-        lacks=("gzip", "md5sum", "cmd", "wm", "uiautomator", "app_process"),
+        lacks=("gzip", "md5sum", "cmd", "wm", "uiautomator", "app_process", "screenrecord"),
         raw=False,
         shell_v2=False,
     ),

@@ -32,7 +32,7 @@ def test_doctor_passes_a_good_setup_and_changes_nothing(attach):
     with Endpoint([Tap(point=shown.point("Battery"))]) as endpoint:
         result = run_cli("doctor", "--json", "--base-url", endpoint.url)
     checks = {row["check"]: row["status"] for row in json.loads(result.stdout)}
-    names = ["adb", "phone", "capture", "touch", "typing", "ocr", "model", "aim"]
+    names = ["adb", "phone", "capture", "stream", "touch", "typing", "ocr", "model", "aim"]
     assert (checks, result.returncode) == (dict.fromkeys(names, "ok"), 0)
     assert (sim.settings, sim.files, sim.touches) == (before, {}, [])
 

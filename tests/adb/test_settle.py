@@ -83,10 +83,20 @@ def test_a_spinner_where_a_video_played_is_waited_for():
     assert rest.frame.image == page()
 
 
-def test_a_page_that_is_meant_to_be_empty_costs_the_cap_once():
+def test_a_page_with_nothing_at_all_costs_the_cap_once():
     assert watch(lambda t: page(rows=False)).frame.at == LOADING_CAP
     titled = watch(lambda t: page(0, ((20, 40, 90, 60), 0), rows=False), page(rows=False))
     assert titled.frame.at < 1
+
+
+@pytest.mark.parametrize("marks", [[], [(SPINNER, 150)]], ids=["new-note", "empty-chat"])
+def test_an_empty_page_with_a_header_does_not_cost_the_cap(marks):
+    title = ((20, 40, 90, 60), 0)
+    assert 1 < watch(lambda t: page(0, title, *marks, rows=False)).frame.at < 1.5
+    loading = watch(
+        lambda t: page(0, title, flicker(SPINNER, t), rows=False) if t < 3 else page(40)
+    )
+    assert loading.frame.image == page(40)
 
 
 def test_one_changed_digit_is_a_change():

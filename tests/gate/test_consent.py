@@ -17,8 +17,7 @@ from phone_agent.actions import (
     Type,
 )
 from phone_agent.core.errors import BadInput, Refused
-from phone_agent.guards.consent.gate import RECENT
-from phone_agent.guards.consent.prefetcher import FIRST_CAPTURE
+from phone_agent.guards.consent.prefetcher import BLIND_CAPTURE
 from phone_agent.sandbox import PAY_FORMS, Sandbox, SimPhone
 from phone_agent.sandbox.apps.base import Dialog
 from phone_agent.sandbox.endpoint import Endpoint
@@ -175,7 +174,7 @@ def test_a_carousel_and_a_countdown_are_no_change(stage):
     assert scene.do(scene.tap("pay")).ok and scene.phone.payments
 
 
-@pytest.mark.parametrize("thinking", [0, FIRST_CAPTURE + 0.2])
+@pytest.mark.parametrize("thinking", [0, BLIND_CAPTURE + 0.2])
 def test_a_harmless_ok_that_turns_risky_is_not_tapped(stage, thinking):
     scene = stage()
     food = scene.phone.food
@@ -186,7 +185,6 @@ def test_a_harmless_ok_that_turns_risky_is_not_tapped(stage, thinking):
     def think():
         time.sleep(thinking)
         show("Pay $18.00 now?")
-        time.sleep(RECENT if thinking else 0)
 
     show("Welcome to the shop.")
     assert scene.do(scene.tap("button1"), think).ok is False

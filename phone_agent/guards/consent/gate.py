@@ -42,7 +42,6 @@ from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
 
 SAME_SPOT = 30  # on the grid
-RECENT = 0.5  # seconds; the oldest frame against which a harmless touch may be checked
 
 
 @dataclass
@@ -74,7 +73,7 @@ class ConsentGate(Guard):
 
     def prepare(self, seen: Observation) -> None:
         if self.settings.confirm != "never":
-            self.prefetcher.start(seen.unmasked_view)
+            self.prefetcher.start(seen)
 
     def label(self, seen: Observation, action: Action) -> str:
         self.prefetcher.stop()
@@ -83,6 +82,8 @@ class ConsentGate(Guard):
     def check(self, seen: Observation, action: Action) -> None:
         settings = self.settings
         self.prefetcher.stop()
+        if self.phone.screens.watcher.has_misled(seen.screen.image):
+            raise self._stale()
         if not (is_input(action) or isinstance(action, Wait | Note)):
             self._code, self._held_back = CodeEntry(), None
         if settings.confirm == "never" or not isinstance(action, PhoneAction):
@@ -118,7 +119,7 @@ class ConsentGate(Guard):
 
         # Ask, unless the screen has changed already.
         if always or (risky and not agreed):
-            if risky and page.is_gone(look(RECENT)):
+            if risky and page.is_gone(look(watched=True)):
                 raise self._stale()
             self._confirm(seen, assessment, doubt)
 
@@ -126,7 +127,7 @@ class ConsentGate(Guard):
         if risky or (always and not isinstance(action, Swipe)):
             unchanged = page.holds(look(), look)
         else:
-            unchanged = self._still_harmless(page, look(0 if always else RECENT), judge_on)
+            unchanged = self._still_harmless(page, look(watched=not always), judge_on)
         if not unchanged:
             raise self._stale()
         self._code, self._held_back = code.after(package, page, covered=covered), None
@@ -144,9 +145,9 @@ class ConsentGate(Guard):
         picture = self.keep(marked(seen, assessment))
         self.ask.confirm(text, picture, advice, amount.text if amount else "")
 
-    def _look_again(self, seen: Observation, max_age: float = 0) -> ScreenView:
+    def _look_again(self, seen: Observation, watched: bool = False) -> ScreenView:
         """A later view of the screen. It turns the action down if the app is no longer there."""
-        now = self.prefetcher.capture(seen.unmasked_view, max_age)
+        now = self.prefetcher.capture(watched)
         if now.screen.package != seen.screen.package or now.screen.blocked:
             raise self._stale()
         return now.view

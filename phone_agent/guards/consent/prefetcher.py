@@ -10,20 +10,21 @@ from phone_agent.adb.phone import Phone
 from phone_agent.core.screen import Screen
 from phone_agent.guards.consent.assessment import prepare
 from phone_agent.perception import ocr
+from phone_agent.perception.observation import Observation
 from phone_agent.perception.reader import ScreenReader
 from phone_agent.perception.view import ScreenView
 
 # All in seconds.
 HEAD_START = 0.1  # the model's request is encoded and sent first
-FIRST_CAPTURE = 1.5  # few models answer sooner
-LAST_CAPTURE = 6.0  # beside a longer wait, the gate's own capture is nothing
-BETWEEN_CAPTURES = 0.1
+BLIND_CAPTURE = 1.5  # when a screen that no stream shows is captured; few models answer sooner
+GLANCE = 0.15  # between two looks at the stream
+
+BANNER = 0.03  # of the screen; a smaller change, such as a countdown's, will soon come again
 
 
 class Capture(NamedTuple):
-    """A later frame of the screen, with the time at which its capture began."""
+    """A later frame of the screen."""
 
-    at: float
     screen: Screen
     view: ScreenView
 
@@ -32,14 +33,14 @@ class Capture(NamedTuple):
 class _Wait:
     """The time from when the decider is given a screen until its decision."""
 
-    view: ScreenView
+    seen: Observation
     began: float = field(default_factory=time.monotonic)
     over: threading.Event = field(default_factory=threading.Event)
     latest: Capture | None = None
 
 
 class Prefetcher:
-    """Two threads that warm a view's text, and keep a fresh capture at hand.
+    """Two threads that warm a view's text, and that of a screen that changes meanwhile.
 
     They judge nothing. What they have not done the gate does itself, and so it also meets any
     error that they met.
@@ -63,45 +64,50 @@ class Prefetcher:
         for worker in self._captures, self._ocr:
             worker.shutdown()
 
-    def start(self, view: ScreenView) -> None:
+    def start(self, seen: Observation) -> None:
         self.stop()
-        self._wait = wait = _Wait(view)
+        self._wait = wait = _Wait(seen)
         self._ocr.submit(_read_text, wait)
-        self._captures.submit(self._keep_capturing, wait)
+        self._captures.submit(self._capture_change, wait)
 
     def stop(self) -> None:
         if self._wait:
             self._wait.over.set()
 
-    def capture(self, since: ScreenView, max_age: float = 0) -> Capture:
-        """A frame later than `since`, at most `max_age` seconds old. It is taken if need be."""
-        latest = self._wait.latest if self._wait and self._wait.view is since else None
-        if latest and time.monotonic() - latest.at < max_age:
-            return latest
-        at, screen = time.monotonic(), self._phone.screens.capture()
+    def capture(self, watched: bool = False) -> Capture:
+        """The screen as it is now. If `watched`, the frame stream may say that it is as it was."""
+        latest = self._wait.latest if self._wait else None
+        screen = self._phone.screens.capture(watched)
         view = self._reader.view(screen.image)
         if latest and latest.view.page is view.page:
             view = latest.view  # its layout may be worked out already
-        return Capture(at, screen, view)
+        return Capture(screen, view)
 
-    def _keep_capturing(self, wait: _Wait) -> None:
-        due = wait.began + FIRST_CAPTURE
-        while due < wait.began + LAST_CAPTURE and not wait.over.wait(due - time.monotonic()):
-            wait.latest = self.capture(wait.view)
-            self._ocr.submit(_prepare_latest, wait)
-            due = max(wait.latest.at + BETWEEN_CAPTURES, time.monotonic())
+    def _capture_change(self, wait: _Wait) -> None:
+        """Once at most, so that the gate finds a banner that has turned read already."""
+        watcher, last = self._phone.screens.watcher, None
+        while not wait.over.wait(GLANCE):
+            change = watcher.change()
+            has_turned = change and change > BANNER and change == last
+            is_blind = not watcher.trusted() and time.monotonic() > wait.began + BLIND_CAPTURE
+            if has_turned or is_blind:
+                wait.latest = self.capture()
+                self._ocr.submit(_prepare_latest, wait)
+                return
+            last = change
 
 
 def _read_text(wait: _Wait) -> None:
     """Short lines first, since a button's label is short."""
     if not wait.over.wait(HEAD_START):
-        page = wait.view.page
-        prepare(wait.view)
+        prepare(view := wait.seen.unmasked_view)
+        page = view.page
         for box in sorted(page.boxes(), key=lambda box: box.right - box.left):
             if not wait.over.is_set():
                 page.read(box)
 
 
 def _prepare_latest(wait: _Wait) -> None:
-    if wait.latest and wait.latest.view.page is not wait.view.page and not wait.over.is_set():
+    shown = wait.seen.unmasked_view.page
+    if wait.latest and wait.latest.view.page is not shown and not wait.over.is_set():
         prepare(wait.latest.view)

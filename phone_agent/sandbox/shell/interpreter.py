@@ -8,7 +8,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from phone_agent.sandbox.phone import SimPhone
-from phone_agent.sandbox.shell import dumpsys, helper, inputs, packages, screen, system, unix
+from phone_agent.sandbox.shell import (
+    dumpsys,
+    helper,
+    inputs,
+    packages,
+    screen,
+    screenrecord,
+    system,
+    unix,
+)
 from phone_agent.sandbox.shell.call import Call, CommandFailed, Program, Streams
 from phone_agent.sandbox.shell.syntax import (
     Command,
@@ -21,7 +30,7 @@ from phone_agent.sandbox.shell.syntax import (
 
 PROGRAMS: dict[str, Program] = {
     name: program
-    for module in (dumpsys, helper, inputs, packages, screen, system, unix)
+    for module in (dumpsys, helper, inputs, packages, screen, screenrecord, system, unix)
     for name, program in module.PROGRAMS.items()
 }
 WRAPPERS = ("exec", "nohup", "setsid", "toybox", "command", "export")

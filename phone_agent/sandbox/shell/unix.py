@@ -163,9 +163,11 @@ def gzip(call: Call) -> None:
     data, cache = call.input(call.words), call.phone.display.compressed
     level = next((int(digit) for digit in "123456789" if call.flag(digit)), 6)
     known = next((done for *key, done in list(cache) if key == [level, data]), None)
-    pieces = []
+    pieces: list[tuple[float, bytes]] = []
+    profile = call.phone.profile
     for used, packed in known or _compress(data, level):
-        call.costs(used if call.phone.profile.bandwidth else 0)
+        read = min(len(data), (len(pieces) + 1) * CHUNK)
+        call.costs(max(used, read / profile.gzip) if profile.gzip else 0)
         call.streams.out(packed)
         pieces.append((used, packed))
     if known is None:

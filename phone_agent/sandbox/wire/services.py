@@ -1,5 +1,6 @@
 """What adbd offers on an open stream: a shell, files, the phone's ports and `tcpip`."""
 
+import math
 import socket
 import struct
 import threading
@@ -18,6 +19,7 @@ from phone_agent.sandbox.wire.listener import receive
 Service = Callable[[socket.socket], None]
 
 CHUNK = 65536
+TERMINAL = 29e6  # bytes a second that pass through a terminal, as those of `exec:` do
 STDIN, STDOUT, STDERR, EXIT, CLOSE_STDIN = range(5)
 FOLDERS = ("/sdcard", "/data/local/tmp")
 
@@ -29,12 +31,13 @@ def features(phone: SimPhone) -> str:
 class _Wire:
     """Sends at the link's speed. One chunk is in flight while the sender makes the next."""
 
-    def __init__(self, phone: SimPhone, connection: socket.socket) -> None:
+    def __init__(self, phone: SimPhone, connection: socket.socket, terminal: bool = False) -> None:
         self.phone, self.connection, self.arrives = phone, connection, 0.0
+        self.limit = TERMINAL if terminal else math.inf
 
     def carry(self, size: int) -> None:
         if bandwidth := self.phone.profile.bandwidth:
-            leaves, self.arrives = self.phone.link.reserve(size / bandwidth)
+            leaves, self.arrives = self.phone.link.reserve(size / min(bandwidth, self.limit))
             sleep_until(leaves)
 
     def send(self, data: bytes, head: Callable[[int], bytes] = lambda size: b"") -> None:
@@ -84,7 +87,7 @@ class _Terminal:
 
 def _shell(phone: SimPhone, line: str, packets: bool, connection: socket.socket) -> None:
     phone.lines.append(line)
-    wire, terminal = _Wire(phone, connection), _Terminal(connection, packets)
+    wire, terminal = _Wire(phone, connection, not packets), _Terminal(connection, packets)
 
     def channel(kind: int) -> Callable[[bytes], None]:
         return partial(wire.send, head=partial(struct.pack, "<BI", kind)) if packets else wire.send
@@ -93,6 +96,8 @@ def _shell(phone: SimPhone, line: str, packets: bool, connection: socket.socket)
         terminal.read, channel(STDOUT), channel(STDERR), terminal.hung_up, not packets
     )
     status = Shell(phone).run(line or "sh", streams)
+    if not phone.profile.bandwidth:  # without costs, a stream is never behind a command's answer
+        phone.display.compose()
     wire.drain()
     if packets:
         channel(EXIT)(bytes([status & 255]))
