@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from phone_agent.config.files import device_data
 from phone_agent.core.screen import Element
 
 DOT = "[•●*]"
@@ -53,8 +54,27 @@ class Editor:
         return self.input_type & 0xFFF in _PASSWORDS
 
     @property
-    def is_one_line(self) -> bool:
-        return not self.input_type & _MULTI_LINE
+    def is_pinyin(self) -> bool:
+        """Whether the keyboard is one that is known to turn letters into Chinese."""
+        return bool(re.search(device_data("quirks")["typing"]["pinyin"], self.keyboard))
+
+    def can_convert(self, text: str) -> bool:
+        """Whether any keyboard could do so to this text. None does in a password."""
+        return bool(re.search("[A-Za-z]", text)) and not (self.is_password or self.takes_numbers)
+
+    def proves(self, text: str, selected_all: bool) -> bool:
+        """Whether the cursor shows that these keys have replaced the field's text.
+
+        Unless all was selected first, a field of several lines may have old ones left below.
+        """
+        if self.cursor != units(text) or (self.input_type & _MULTI_LINE and not selected_all):
+            return False
+        return not (self.can_convert(text) and is_spelt_out(text))
+
+
+def is_spelt_out(text: str) -> bool:
+    """Whether its letters stand alone, so that as Chinese it could be just as long."""
+    return bool(re.search("[a-z]", text)) and not re.search("[a-z][a-z ]", text)
 
 
 def focused(tree: list[Element]) -> Element | None:

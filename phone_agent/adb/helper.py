@@ -17,7 +17,7 @@ from pydantic import JsonValue
 
 from phone_agent.adb import dumps
 from phone_agent.adb.link import CutOff, Link
-from phone_agent.adb.server import LINK_ERRORS
+from phone_agent.adb.server import DEADLINE, LINK_ERRORS
 from phone_agent.adb.ui_tree import UiTree
 from phone_agent.language import tr
 
@@ -88,10 +88,10 @@ class Helper:
                 stream.close()
                 self._await_end()
 
-    def call(self, method: str, *params: JsonValue) -> JsonValue:
+    def call(self, method: str, *params: JsonValue, seconds: float = DEADLINE) -> JsonValue:
         request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         try:
-            answer = json.loads(self._http("POST", "/jsonrpc/0", request))
+            answer = json.loads(self._http("POST", "/jsonrpc/0", request, seconds))
         except (*LINK_ERRORS, HTTPException, ValueError) as error:
             if not self._link.answers():
                 raise CutOff from error
@@ -117,8 +117,11 @@ class Helper:
         except (*LINK_ERRORS, HTTPException):
             return False
 
-    def _http(self, verb: str, path: str, body: str | None = None) -> bytes:
+    def _http(
+        self, verb: str, path: str, body: str | None = None, seconds: float = DEADLINE
+    ) -> bytes:
         with closing(HTTPConnection("localhost", PORT)) as http:
             http.sock = self._link.open(f"tcp:{PORT}").conn
+            http.sock.settimeout(seconds)
             http.request(verb, path, body, {"Content-Type": "application/json"})
             return http.getresponse().read()

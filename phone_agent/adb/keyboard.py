@@ -9,7 +9,7 @@ from contextlib import suppress
 from phone_agent.adb import dumps
 from phone_agent.adb.adb_keyboard import AdbKeyboard
 from phone_agent.adb.clipboard import Clipboard
-from phone_agent.adb.editor import DOT, Editor, focused, holds, units
+from phone_agent.adb.editor import DOT, Editor, focused, holds, is_spelt_out, units
 from phone_agent.adb.helper import FOCUSED, Helper, HelperFailed
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.screen_source import ScreenSource
@@ -77,7 +77,7 @@ class Keyboard:
             trouble = str(failure)
             if can_key and not keys_first:  # the keyboard may be in its English mode
                 arrived = self._key_in(text, seen)
-            if arrived or (arrived is None and not _is_pinyin(editor)):
+            if arrived or (arrived is None and not editor.is_pinyin):
                 return
         except CutOff:
             self.restore()
@@ -128,7 +128,7 @@ class Keyboard:
 
     def _would_convert(self, editor: Editor, text: str) -> bool:
         """A pinyin keyboard also keeps letters back, and would add them to whatever comes next."""
-        return _convertible(editor, text) and (self._letters_failed or _is_pinyin(editor))
+        return editor.can_convert(text) and (self._letters_failed or editor.is_pinyin)
 
     def _key_in(self, text: str, seen: Callable[[], bool]) -> bool | None:
         """`input text`, and whether it arrived. None if a keyboard may have changed it unseen."""
@@ -140,9 +140,9 @@ class Keyboard:
             except Rejected:
                 return False
             editor = self._editor()
-            if editor.served is False or _cursor_proves(editor, text, selected_all):
+            if editor.served is False or editor.proves(text, selected_all):
                 return True  # or the text has submitted itself, and its field is gone
-            letters = _convertible(editor, text)
+            letters = editor.can_convert(text)
             if letters and editor.cursor is not None and editor.cursor < len(text):
                 self._letters_failed = True
                 return False
@@ -190,11 +190,11 @@ class Keyboard:
 
     def _mend(self, text: str, secret: bool, before: Editor) -> None:
         """Replace what a keyboard has made of letters that were added at the cursor."""
-        if not _convertible(before, text):
+        if not before.can_convert(text):
             return
         start, end = before.cursor, self._editor().cursor
         added = None if start is None or end is None else end - start
-        if added == len(text) and not _is_spelt_out(text):
+        if added == len(text) and not is_spelt_out(text):
             return
         field = focused(self._screens.tree())
         # A field may format or cut a text, but only a keyboard makes Chinese of its letters.
@@ -218,24 +218,28 @@ class Keyboard:
 
     def _set(self, text: str) -> bool:
         """The first choice, since it leaves the clipboard alone. It needs the app's UI tree."""
+        before = self._editor()
         with suppress(HelperFailed):
             self.helper.call("setText", FOCUSED, text)
-            return self._arrives(text)
+            return self._arrives(text, before)
         return False
 
     def _paste(self, text: str, secret: bool) -> bool:
-        if self._editor().served is False:
+        if (before := self._editor()).served is False:
             raise ActionFailed(render("phone#no_field", self._settings.lang))
         with suppress(HelperFailed, Rejected), self.clipboard.holding(text, secret) as taken:
             if taken:
                 self.helper.call("clearInputText")
                 time.sleep(self._settings.text_clear_delay or 0)
                 send(self._link, f"input keyevent {_PASTE}")
-                return self._arrives(text)
+                return self._arrives(text, before)
         return False
 
-    def _arrives(self, text: str) -> bool:
+    def _arrives(self, text: str, before: Editor) -> bool:
+        """A cursor that has moved to the text's end saves reading the tree."""
         self._delivered, deadline = True, time.monotonic() + _LAG
+        if before.cursor != units(text) == self._editor().cursor:
+            return True
         while self._holds(text, self._helper_tree()) is False:
             if time.monotonic() > deadline:
                 return False
@@ -247,7 +251,9 @@ class Keyboard:
             time.sleep(_LAG)
             return []
         with suppress(HelperFailed):
-            dump = self.helper.call("dumpWindowHierarchy", False, 50)
+            dump = self.helper.call(
+                "dumpWindowHierarchy", False, 50, seconds=self._settings.ui_dump_timeout
+            )
             return dumps.elements(str(dump), self._screens.size()) or []
         return []
 
@@ -272,27 +278,6 @@ class Keyboard:
         return PhoneUnavailable(
             tr("The text could not be typed: {trouble}. {fix}", trouble=trouble, fix=fix)
         )
-
-
-def _is_pinyin(editor: Editor) -> bool:
-    return bool(re.search(device_data("quirks")["typing"]["pinyin"], editor.keyboard))
-
-
-def _convertible(editor: Editor, text: str) -> bool:
-    """Whether a keyboard could turn it into Chinese. None does so in a password."""
-    return bool(re.search("[A-Za-z]", text)) and not (editor.is_password or editor.takes_numbers)
-
-
-def _is_spelt_out(text: str) -> bool:
-    """Whether its letters stand alone, so that as Chinese it could be just as long."""
-    return bool(re.search("[a-z]", text)) and not re.search("[a-z][a-z ]", text)
-
-
-def _cursor_proves(editor: Editor, text: str, selected_all: bool) -> bool:
-    """End goes to the end of a line, so in a longer field old lines may be left below."""
-    if editor.cursor != units(text) or not (editor.is_one_line or selected_all):
-        return False
-    return not (_convertible(editor, text) and _is_spelt_out(text))
 
 
 def _has_chinese(text: str) -> bool:

@@ -114,10 +114,16 @@ def test_a_helper_that_outlives_its_stream_is_stopped(chat):
 
 @pytest.mark.parametrize("text", ["tea", "茶"])
 def test_the_screen_is_believed_over_a_scrambled_tree(chat, text):
-    _, phone, field = chat(tree="scrambled")
+    _, phone, field = chat(tree="scrambled", input_client=False)
     phone.look()
     phone.act(Type(text=text))
     assert field.text == text
+
+
+def test_the_cursor_is_believed_over_a_scrambled_tree(chat):
+    sim, phone, field = chat(tree="scrambled")
+    phone.act(Type(text="茶"))
+    assert field.text == "茶" and ["input", "keyevent", "279"] not in sim.commands
 
 
 def test_a_secret_stays_off_the_clipboard(chat):
