@@ -18,6 +18,7 @@ from phone_agent.cli.in_chinese import run_in_chinese
 from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
+from phone_agent.cli.serve import serve
 from phone_agent.cli.signals import interrupt_on_termination
 from phone_agent.config.lang import chosen_lang
 from phone_agent.core.errors import BadInput, Status, Stop
@@ -37,7 +38,7 @@ for command in (
     *(run.run, demo.demo),
     *(setup.doctor, setup.devices, setup.connect, setup.pair, setup.apps),
     *(runs.runs, runs.resume, runs.report, runs.save),
-    *(flows.replay, flows.test, flows.check, inspect, memory.dream, mcp),
+    *(flows.replay, flows.test, flows.check, inspect, memory.dream, mcp, serve),
 ):
     app.command()(with_flags(command))
 app.command("eval")(with_flags(evaluate.evaluate))

@@ -161,6 +161,11 @@ class Settings(BaseSettings):
     tavily_api_key: SecretStr | None = None
     read_web: bool = False
 
+    # The console
+    serve_token: SecretStr | None = None
+    serve_url: Annotated[str, Field(pattern=r"^https?://[\w.:\[\]-]+/?$")] | None = None
+    question_timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
+
     # Memory
     memory: bool = True
     agent: str = "default"

@@ -1,0 +1,1 @@
+"""The console: `phone-agent serve`, its page and its API. Only that command imports it."""

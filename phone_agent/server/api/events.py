@@ -1,0 +1,37 @@
+"""The one stream that tells of all runs and questions, so that a page needs one connection."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request
+from fastapi.responses import StreamingResponse
+
+from phone_agent.language import tr
+from phone_agent.server.console import TheConsole
+from phone_agent.server.errors import HttpError
+from phone_agent.server.feed import MOST_VIEWERS
+from phone_agent.server.wording import language_of
+
+router = APIRouter(tags=["events"])
+
+
+@router.get(
+    "/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+async def follow_events(
+    request: Request, console: TheConsole, last_event_id: Annotated[int, Header()] = 0
+) -> StreamingResponse:
+    """Server-sent events: `run`, `record`, `question` and `question_closed`.
+
+    They go on from `Last-Event-ID`. Where that cannot be done, `reset` says to fetch afresh.
+    """
+    if console.feed.viewers >= MOST_VIEWERS:
+        raise HttpError(
+            429, tr("{most} event streams are open, which is the limit.", most=MOST_VIEWERS)
+        )
+    return StreamingResponse(
+        console.feed.stream(last_event_id, language_of(request)),
+        media_type="text/event-stream",
+        headers={"X-Accel-Buffering": "no"},  # or nginx would hold the events back
+    )
