@@ -22,7 +22,7 @@ def sandboxed(
     with Sandbox(phone or new_phone(settings.lang)) as box:
         if traps:
             box.phone.traps = set(TRAPS)
-        yield settings.model_copy(
+        staged = settings.model_copy(
             update={
                 "adb_host": "127.0.0.1",
                 "adb_port": box.port,
@@ -30,6 +30,13 @@ def sandboxed(
                 "memory": settings.memory and "memory" in settings.model_fields_set,
             }
         )
+        try:
+            yield staged
+        finally:
+            if staged.memory:
+                from phone_agent.memory import Memory
+
+                Memory(staged).drop_handoffs(box.phone.serial)
 
 
 def new_phone(lang: str) -> "SimPhone":

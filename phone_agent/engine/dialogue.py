@@ -140,9 +140,12 @@ class Dialogue:
                 )
             )
 
-    def close(self) -> None:
+    def close(self, *, finished: bool) -> None:
         """Take no more. What came too late is still journalled, for a resume or a follow-up."""
-        self._record(self._inbox.take(last=True))
+        self._record(late := self._inbox.take(last=True))
+        if late and finished:
+            text = tr("That came too late: the task had finished. A follow-up can put it right.")
+            self._events.emit(Notice(text=text))
 
     def _record(self, texts: Sequence[str]) -> None:
         for text in texts:

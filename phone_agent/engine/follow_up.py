@@ -3,12 +3,13 @@
 Each run stores what it was told, so the run before is all that a follow-up needs to read.
 """
 
+from phone_agent.memory import private
 from phone_agent.model.messages import clip
-from phone_agent.records import Corrected, Exchange
+from phone_agent.records import Asked, Corrected, Exchange
 from phone_agent.runs.store import StoredRun
 
 MOST_EXCHANGES = 8
-MOST_CORRECTIONS = 5
+MOST_CORRECTIONS, MOST_CHOICES = 5, 3
 # In characters.
 LONGEST_TASK, LONGEST_CORRECTION, LONGEST_ANSWER = 500, 200, 1500
 ALL_TOGETHER = 4000
@@ -17,9 +18,16 @@ ALL_TOGETHER = 4000
 def exchanges_after(run: StoredRun) -> list[Exchange]:
     """The conversation up to the end of this run. The oldest tasks go until the rest fit."""
     said = [record.text for record in run.records if isinstance(record, Corrected)]
+    chosen = [
+        f"{clip(asked.question, LONGEST_CORRECTION // 2)} → {asked.answer}"
+        for asked in run.records
+        if isinstance(asked, Asked) and asked.form == "choose" and isinstance(asked.answer, str)
+        if not private.is_credential(asked.question, asked.answer)
+    ]
     last = Exchange(
         task=clip(run.started.task, LONGEST_TASK),
         corrections=[clip(text, LONGEST_CORRECTION) for text in said[-MOST_CORRECTIONS:]],
+        choices=[clip(text, LONGEST_CORRECTION) for text in chosen[-MOST_CHOICES:]],
         done=run.state == "done",
         answer=clip(run.outcome.message if run.outcome else "", LONGEST_ANSWER),
     )
@@ -30,4 +38,4 @@ def exchanges_after(run: StoredRun) -> list[Exchange]:
 
 
 def _length(exchange: Exchange) -> int:
-    return sum(map(len, [exchange.task, exchange.answer, *exchange.corrections]))
+    return sum(map(len, [exchange.task, exchange.answer, *exchange.corrections, *exchange.choices]))

@@ -1,7 +1,6 @@
 """The handle on a run, which the terminal, the console and Python all hold."""
 
 import asyncio
-import inspect
 import math
 import threading
 import time
@@ -16,10 +15,10 @@ from PIL.Image import Image
 
 from phone_agent.actions import Erase, Press, Touch, Type
 from phone_agent.adb.link import CutOff
-from phone_agent.core.errors import BadInput, Interrupted, PhoneUnavailable, Stop
+from phone_agent.core.errors import BadInput, Interrupted, PhoneUnavailable
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Question
-from phone_agent.engine.callbacks import awaited, in_turn, running_loop
+from phone_agent.engine.callbacks import Audience, CallersLoop, awaited
 from phone_agent.engine.dialogue import POLL, Inbox
 from phone_agent.engine.session import RunSpec, Session, run_session
 from phone_agent.guards.secrets import Secrets
@@ -57,15 +56,9 @@ class Run:
         self.task = Secrets(spec.settings).scrub(spec.task)
         self._person = spec.person
         self._answer_within = math.inf if answer_within is None else answer_within
-        self._loop, self._inbox = running_loop(), Inbox()
-        self._listeners: list[Listener] = list(spec.listeners)
-        self._records: list[Record] = []
+        self._inbox, self._loop = Inbox(), CallersLoop()
+        self._audience = Audience(spec.listeners, self._loop, self.stop)
         self._looked_at: Image | None = None
-        self._telling = threading.RLock()
-        """Held while a record goes out, so that a new listener misses none and gets none twice."""
-        self._told: futures.Future[object] | None = None
-        """The latest call of an async listener. Each waits for the one before it."""
-        self._listener_error: BaseException | None = None
         self._open: _OpenQuestion | None = None
         self._session: Session | None = None
         self._holding = threading.RLock()
@@ -98,7 +91,7 @@ class Run:
     @property
     def records(self) -> list[Record]:
         """The records so far, without their images."""
-        return list(self._records)
+        return list(self._audience.records)
 
     @property
     def picture(self) -> Image | None:
@@ -110,15 +103,7 @@ class Run:
 
     def listen(self, listener: Listener) -> Callable[[], None]:
         """Give a listener the records so far, and each new one. The call returned ends that."""
-
-        def leave() -> None:
-            self._listeners = [other for other in self._listeners if other is not listener]
-
-        with self._telling:
-            for record in self.records:
-                self._call(listener, record)
-            self._listeners = [*self._listeners, listener]
-        return leave
+        return self._audience.join(listener)
 
     def say(self, text: str) -> bool:
         """Correct the run before its next action. False if it is too late.
@@ -168,8 +153,7 @@ class Run:
 
         A Ctrl-C stops the run, and is raised again once the run is stored.
         """
-        if running_loop() is self._loop:  # this call blocks it, so it can run no callback
-            self._loop = None
+        self._loop.leave_if_blocked()
         until = time.monotonic() + (math.inf if timeout is None else timeout)
         try:
             while not self._end.done():
@@ -180,8 +164,7 @@ class Run:
             self.stop()
             futures.wait([self._end])
             raise
-        if self._listener_error:
-            raise self._listener_error
+        self._audience.raise_error()
         return self._end.result()
 
     def __await__(self) -> Generator[Any, None, Outcome]:
@@ -196,10 +179,8 @@ class Run:
             await asyncio.wait([end])  # so that the phone is free for whatever comes next
             raise
         end.result()
-        if self._told:
-            await asyncio.wait([asyncio.wrap_future(self._told)])
-        if self._listener_error:
-            raise self._listener_error
+        await self._audience.caught_up()
+        self._audience.raise_error()
         return end.result()
 
     def _run(self, spec: RunSpec, work: Work) -> None:
@@ -234,41 +215,11 @@ class Run:
         return self._open if asking and asking.id == wanted else None
 
     def _tell(self, record: Record) -> None:
-        """As on the bus, a listener's `Stop` takes effect once the others have heard the record."""
         if isinstance(record, Asking):  # first, so that a listener can answer it
             self._open = _OpenQuestion(record)
         elif isinstance(record, Looked):
             self._looked_at = record.image
-        stops = []
-        with self._telling:
-            light = isinstance(record, Looked) and record.model_copy(update={"image": None})
-            self._records.append(light or record)
-            for listener in self._listeners:
-                try:
-                    self._call(listener, record)
-                except Stop as stop:
-                    stops.append(stop)
-        if stops:
-            raise stops[0]
-
-    def _call(self, listener: Listener, record: Record) -> None:
-        """The run does not wait for an event loop, which may itself be waiting for the handle."""
-        result = listener(record)
-        if inspect.isawaitable(result) and (loop := self._live_loop()):
-            self._told = asyncio.run_coroutine_threadsafe(in_turn(result, self._told), loop)
-            self._told.add_done_callback(self._stop_if_failed)
-        else:
-            awaited(result)
-
-    def _stop_if_failed(self, told: futures.Future[object]) -> None:
-        if not told.cancelled() and (error := told.exception()):
-            if not isinstance(error, Stop):
-                self._listener_error = self._listener_error or error
-            self.stop()
-
-    def _live_loop(self) -> asyncio.AbstractEventLoop | None:
-        loop = self._loop
-        return loop if loop and loop.is_running() else None
+        self._audience.tell(record)
 
     def _wait_for_answer(self, question: str) -> Any:
         """The run's person: whoever answers through this handle."""
@@ -295,8 +246,7 @@ class Run:
         """Ask the spec's person on the side, so that the run can be stopped meanwhile."""
         try:
             answer = getattr(self._person, current.asking.form)(question)
-            if inspect.isawaitable(answer) and (loop := self._live_loop()):
-                pending = asyncio.run_coroutine_threadsafe(in_turn(answer), loop)
+            if pending := self._loop.schedule(answer):
                 current.reply.add_done_callback(lambda _: pending.cancel())
                 answer = pending.result()
             self.answer(current.asking, awaited(answer))

@@ -10,7 +10,7 @@ from phone_agent.actions import Finish
 from phone_agent.adb.phone import Phone
 from phone_agent.config.misplaced import doubts_about
 from phone_agent.config.settings import Settings
-from phone_agent.core.errors import BadInput, Status, Stop, WentInCircles
+from phone_agent.core.errors import BadInput, Interrupted, Status, Stop, WentInCircles
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Person
 from phone_agent.core.protocols import Grant, Step
@@ -126,7 +126,7 @@ class Session:
             self.emit(Notice(text=doubt))
         memory = Memory(settings, self.emit) if spec.memory else None
         self.recall: Recall = memory.recall if memory else _no_notes
-        if memory and not spec.resumed and (handoff := memory.handoff()):
+        if memory and not spec.resumed and (handoff := memory.handoff()) and not spec.follows:
             self.emit(Notice(text=handoff))
 
         with ExitStack() as resources:
@@ -243,9 +243,9 @@ class Session:
             run=self.journal.folder.name,
         )
         with self._resources:
-            if isinstance(end, KeyboardInterrupt):  # or a worker's slow command would be waited for
+            if isinstance(end, KeyboardInterrupt | Interrupted):  # or a slow worker is waited for
                 self.phone.link.hang_up()
-            self.dialogue.close()
+            self.dialogue.close(finished=succeeded)
             self.emit(Ended(outcome=outcome))
         return outcome
 

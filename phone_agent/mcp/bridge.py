@@ -22,6 +22,7 @@ from mcp.types import (
 
 from phone_agent.core.errors import Interrupted
 from phone_agent.core.person import Question, takeover_answer, where_marked
+from phone_agent.engine.handle import Run
 from phone_agent.language import tr
 from phone_agent.records import Asked, Called, Decided, Ended, Record, Result
 
@@ -44,6 +45,8 @@ class Job:
         self.events: asyncio.Queue[Decided | _Form | None] = asyncio.Queue()
         self.answers: SimpleQueue[object] = SimpleQueue()
         self.result: asyncio.Future[CallToolResult] = asyncio.Future()
+        self.run: Run | None = None
+        """The run of a whole task or flow. Single actions share a session instead."""
         self.cancelled = False
         self.last_action = ""
         self.following = asyncio.Lock()
@@ -52,6 +55,8 @@ class Job:
 
     def cancel(self) -> None:
         self.cancelled = True
+        if self.run:
+            self.run.stop()
         self.answers.put(None)
 
     def pass_unheard(self) -> None:

@@ -15,6 +15,7 @@ from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Element, Screen
+from phone_agent.engine.handle import Run
 from phone_agent.engine.loop import Loop
 from phone_agent.engine.session import RunSpec, Session
 from phone_agent.flows.format.targets import Target
@@ -41,12 +42,13 @@ class ClientSession:
             (session, _), self._open = self._open, None
             session.close(end or Answer(message=tr("The client has finished.")))
 
-    def delegate(self, job: Job, work: Callable[[Agent], Outcome]) -> CallToolResult:
+    def delegate(self, job: Job, start: Callable[[Agent], Run]) -> CallToolResult:
         """Give a whole task or flow a run of its own."""
         self.release()
         self._seen = None
         try:
-            outcome = work(Agent(self.settings, person=job, listeners=[job]))
+            job.run = start(Agent(self.settings, person=job, listeners=[job], answer_within=None))
+            outcome = job.run.wait()
         except Stop as stop:
             outcome = Outcome.of(stop)
         return CallToolResult(

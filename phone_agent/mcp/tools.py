@@ -20,7 +20,7 @@ from phone_agent.agent import Agent
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Stop
-from phone_agent.core.outcome import Outcome
+from phone_agent.engine.handle import Run
 from phone_agent.flows import is_flow_file
 from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.format.targets import Target
@@ -50,7 +50,7 @@ class McpTools:
         wait_seconds: Seconds | None = None,
     ) -> Reply:
         return await self._delegate(
-            call, lambda agent: agent.execute(task, plan=plan, schema=schema), wait_seconds
+            call, lambda agent: agent.start(task, plan=plan, schema=schema), wait_seconds
         )
 
     async def replay_flow(
@@ -65,7 +65,9 @@ class McpTools:
         except BadInput as error:  # it quotes the file, which may be any file of the user's
             named = is_flow_file(path)
             raise ToolError(str(error) if named else f"{path} is not a valid flow.") from None
-        return await self._delegate(call, lambda agent: agent.replay(flow, params), wait_seconds)
+        return await self._delegate(
+            call, lambda agent: agent.start_replay(flow, params), wait_seconds
+        )
 
     async def wait_task(self, call: Call, id: str, wait_seconds: Seconds = WAIT_SECONDS) -> Reply:
         return await self._then_idle(self.tasks.wait(call, id, wait_seconds))
@@ -113,7 +115,7 @@ class McpTools:
         return await self._call(call, lambda job: self.client.act(job, action))
 
     async def _delegate(
-        self, call: Call, run: Callable[[Agent], Outcome], seconds: float | None
+        self, call: Call, run: Callable[[Agent], Run], seconds: float | None
     ) -> Reply:
         return await self._call(call, lambda job: self.client.delegate(job, run), seconds)
 

@@ -71,6 +71,13 @@ class Memory:
                     )
         return None
 
+    def drop_handoffs(self, serial: str) -> None:
+        """For a phone that is gone for good, whose runs can never be resumed."""
+        with self._guarded():
+            for path in (self._store.root / self._store.handoffs).glob("*.md"):
+                if (run := self._stored(path.stem)) and run.started.serial == serial:
+                    path.unlink(missing_ok=True)
+
     def _stored(self, run: str) -> StoredRun | None:
         folder = self._settings.home / "runs" / run
         return StoredRun(folder) if (folder / JOURNAL).is_file() else None

@@ -116,8 +116,9 @@ class Diary:
 
     def _corrected(self, text: str) -> None:
         """Like an answer, it is the user's own words, and makes sense only beside the task."""
-        kind = "answered" if words.keywords(text) else "replied"
-        self._log(kind, f"{one_line(self._task, 150)} → {text}", 0.8)
+        said = private.HIDDEN if private.is_credential("", text) else text
+        kind = "answered" if said == text and words.keywords(text) else "replied"
+        self._log(kind, f"{one_line(self._task, 150)} → {said}", 0.8)
 
     def _stumble(self, text: str) -> None:
         if text not in self._stumbles and len(self._stumbles) < MOST_STUMBLES:

@@ -26,6 +26,8 @@ class Exchange(BaseModel):
 
     task: str
     corrections: list[str] = []
+    choices: list[str] = []
+    """The run's questions, each with the person's answer."""
     done: bool
     answer: str = ""
 

@@ -45,11 +45,11 @@ class Conversation:
                 doubted = line
                 err.print(hint, " ", tr("To run it as a task, enter it again."), style="yellow")
                 continue
+            self._forget_pruned()
             try:
                 run = self._obey(*command, live) if command else self.start(line, self.last, live)
             except Stop as stop:
                 show_outcome(Outcome.of(stop), as_json=self.as_json)
-                self._forget_pruned()
                 continue
             if run:
                 outcome = self._follow(live, run)
@@ -99,6 +99,6 @@ class Conversation:
         return outcome
 
     def _forget_pruned(self) -> None:
-        """A run that is no longer stored cannot be followed up, and must not block all others."""
+        """A run that is no longer stored cannot be followed up."""
         if self.last and not (self.agent.settings.home / "runs" / self.last).is_dir():
             self.last = None

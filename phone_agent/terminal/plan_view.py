@@ -32,11 +32,11 @@ _HELP = tr("Enter runs it, 2 rewrites subtask 2, -2 removes it, + adds one, +2 b
 
 
 def show(record: Record) -> None:
-    for line in _lines(record):
+    for line in lines(record):
         err.print(line)
 
 
-def _lines(record: Record) -> Iterable[tuple[str, str]]:
+def lines(record: Record) -> Iterable[tuple[str, str]]:
     match record:
         case Planned(subtasks=[]):
             yield tr("No plan is needed: the task runs as it is."), "dim"

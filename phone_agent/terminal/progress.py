@@ -98,5 +98,6 @@ class ProgressPrinter:
             case FlowStep() if record.state in _FLOW_MARKS:
                 mark, style = _FLOW_MARKS[record.state]
                 return [(mark + record.label, style)]
-        plan_view.show(record)
+        for line in plan_view.lines(record):
+            self._print([line])
         return []

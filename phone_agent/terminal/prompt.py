@@ -46,7 +46,8 @@ class TaskHistory(InMemoryHistory):
         return (task for task in dict.fromkeys(tasks) if not private.credentials(task))
 
     def append_string(self, string: str) -> None:
-        if not private.credentials(text := self._scrub(string)):
+        text = self._scrub(string)
+        if not (private.credentials(text) or private.is_credential("", text.strip())):
             super().append_string(text)
 
 
@@ -78,6 +79,7 @@ class LineReader:
             history=history,
             erase_when_done=erase,
             interrupt_exception=CtrlC,
+            enable_suspend=True,
             output=get_app_session().output,  # or TERM=dumb gets a prompt that runs no `tick`
         )
         called_off = False

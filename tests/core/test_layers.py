@@ -10,7 +10,8 @@ PACKAGE = ROOT / "phone_agent"
 BOTTOM_UP = """
     shipped language
     actions core config records perception adb model runs guards memory notify engine flows
-    routes planning schedules agent sandbox doctor terminal mcp server cli compat __init__ __main__
+    routes planning schedules jobs agent sandbox doctor terminal mcp server cli compat
+    __init__ __main__
 """.split()  # noqa: SIM905
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from phone_agent import load_settings
 from phone_agent.actions import Ask, Finish, Launch
+from phone_agent.memory import Memory
 from phone_agent.sandbox import SimPhone
 from phone_agent.sandbox.endpoint import text_of
 from phone_agent.terminal.commands import command_in, slip_in
@@ -85,7 +87,8 @@ def test_each_phone_that_is_named_does_the_task(quick):
 
 
 @pytest.mark.slow
-def test_a_flow_in_the_sandbox_gets_no_hint_to_resume(quick, tmp_path):
+def test_a_flow_in_the_sandbox_gets_no_hint_to_resume(quick, home, tmp_path):
     (flow := tmp_path / "a.flow.yaml").write_text("- launch: Settings")
-    done = run_cli("replay", flow, "--sandbox", "--confirm", "all")
+    done = run_cli("replay", flow, "--sandbox", "--memory", "--confirm", "all")
     assert done.returncode == 5 and "resume" not in done.stderr
+    assert Memory(load_settings()).handoff() is None and any(home.rglob("daily/*.md"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from phone_agent import Status
+from phone_agent import Callbacks, Status
 from phone_agent.actions import Ask, Finish, Launch, Note, Press
 from phone_agent.engine.follow_up import ALL_TOGETHER, MOST_EXCHANGES
 from phone_agent.memory.diary import USERS_WORDS
@@ -148,3 +148,26 @@ def test_a_follow_up_knows_a_bounded_past(quick, home):
     assert max(map(len, known)) == MOST_EXCHANGES
     assert known[-1][-1].task == f"Task {len(answers) - 2}" and len(known[-1]) < MOST_EXCHANGES
     assert sum(len(one.answer) for one in known[-1]) <= ALL_TOGETHER
+
+
+def test_a_follow_up_knows_what_the_person_chose_but_no_code(quick):
+    model = quick.model([Ask(question="Size?"), Ask(question="The SMS?"), DONE, DONE])
+    agent = quick.agent(
+        Callbacks(choose={"Size?": "Venti", "The SMS?": "483920"}.get), memory=False
+    )
+    agent.execute("The same again", follows=agent.execute("Buy it").run)
+    assert "Size? → Venti" in (told := text_of(model.requests[-1])) and "483920" not in told
+
+
+def test_a_correction_after_the_finish_is_said_to_be_late(quick):
+    quick.model([DONE])
+    assert correcting(quick, lambda record: record.kind == "result").wait(PATIENCE).ok
+    assert "too late" in quick.kinds("notice")[-1].text
+
+
+def test_a_bare_code_that_is_said_is_not_remembered(quick, home):
+    model = quick.model([NEVER, DONE])
+    run = quick.agent().start("Log in")
+    until(lambda: model.requests)
+    assert run.say("483920") and run.wait(PATIENCE).ok
+    assert not any("483920" in page.read_text("utf-8") for page in home.rglob("*.md"))

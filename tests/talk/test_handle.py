@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from phone_agent import Agent, Callbacks, Status, Stop, load_settings
-from phone_agent.actions import Ask, Finish, Launch, TakeOver, Tap, Type, Wait
+from phone_agent.actions import Ask, Finish, Launch, Press, TakeOver, Tap, Type, Wait
 from phone_agent.core.protocols import Decision
 from phone_agent.runs.store import find_run, resumable
 from phone_agent.sandbox.endpoint import Slow, text_of
@@ -162,3 +162,36 @@ def test_a_callbacks_error_is_raised_by_wait_and_the_run_is_stored(quick, home):
     with pytest.raises(ZeroDivisionError):
         run.wait(PATIENCE)
     assert find_run(home, run.id).state == "failed" == run.outcome.status
+
+
+@pytest.mark.slow
+def test_stop_does_not_wait_for_a_phone_that_hangs(quick, resources):
+    hanging, released = threading.Event(), threading.Event()
+    resources.callback(released.set)
+
+    class Commands(list):
+        def append(self, command):
+            if command[0] == "input":
+                hanging.set()
+                released.wait(PATIENCE)
+
+    quick.phone.commands = Commands()
+    quick.model([Press(key="back"), DONE])
+    run = quick.agent().start("Go back")
+    assert hanging.wait(PATIENCE)
+    run.stop()
+    outcome = run.wait(9)  # a command's own deadline is 10 s
+    assert outcome.status is Status.INTERRUPTED and "may have landed" in outcome.sent[0]
+
+
+def test_an_async_listeners_error_stops_the_run_and_is_raised(quick):
+    quick.model([NEVER])
+
+    async def listener(record):
+        raise ValueError(record.kind)
+
+    async def main():
+        await quick.agent(listeners=[listener]).start("Buy it")
+
+    with pytest.raises(ValueError, match="started"):
+        asyncio.run(main())

@@ -3,6 +3,7 @@
 from phone_agent.actions import Action, DoubleTap, LongPress, Point, Tap
 from phone_agent.core.screen import Element, Screen
 from phone_agent.guards.consent.risk import control_at
+from phone_agent.perception import amounts
 from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
 
@@ -21,10 +22,16 @@ def label_of(seen: Observation, action: Action) -> str:
     view, point = seen.unmasked_view, action.point
     control = control_at(view, point)
     if not control.labelled(point) and (icon := view.icon_at(point)):
-        return _SIGNS[icon]
-    lines = control.lines or _in_field(view, point)
-    words = " ".join(MASKED if _is_masked(seen.screen, line) else line.text for line in lines)
-    return "" if len(words) == 1 and words.isdigit() else words[:LONGEST_LABEL]
+        beside = [line for line in view.control_at(point).lines if not amounts.find(line.text)]
+        return f"{_SIGNS[icon]} {_words(seen.screen, beside)}".strip()
+    words = _words(seen.screen, control.lines or _in_field(view, point))
+    return "" if len(words) == 1 and words.isdigit() else words
+
+
+def _words(screen: Screen, lines: list[Element]) -> str:
+    """OCR reads a search bar's magnifying glass as a Q."""
+    texts = (MASKED if _is_masked(screen, line) else line.text for line in lines)
+    return " ".join(texts).removeprefix("Q ")[:LONGEST_LABEL]
 
 
 def _in_field(view: ScreenView, point: Point) -> list[Element]:
