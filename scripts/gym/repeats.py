@@ -21,8 +21,8 @@ class JoiningStandIn:
     """A stand-in that can be handed a task midway. Like a model, it has only its requests.
 
     `pictures` are those on which the first run asked for each action. It begins with the action
-    whose picture is most like today's, and goes on in order. So it says done at once only on a
-    screen that is more like the last one than any other. `swaps` are today's values in the task.
+    whose picture is most like today's, and goes on in order. It says done only on a screen that is
+    most like the last one, and else gives up. `swaps` are today's values in the task.
     """
 
     def __init__(
@@ -39,11 +39,14 @@ class JoiningStandIn:
         picture = image.convert("RGB").resize((180, 400), Image.Resampling.BOX)
         if self._is_first:
             self._pictures.append(picture)
-        if self._next is None:
-            gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._pictures]
-            self._next = int(np.argmin(gaps))
-        at, self._next = self._next, self._next + 1
-        return self._actions[at] if at < len(self._actions) else Fault(400, "No action is left.")
+        gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._pictures]
+        at = int(np.argmin(gaps)) if self._next is None else self._next
+        self._next = at + 1
+        if at >= len(self._actions):
+            return Fault(400, "The action list has no more actions.")
+        if isinstance(self._actions[at], Finish) and gaps[-1] > min(gaps):
+            return Finish(message="This is not how the task ends.", success=False)
+        return self._actions[at]
 
 
 def _with_values(action: Action, swaps: Mapping[str, str]) -> Action:
