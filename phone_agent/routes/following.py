@@ -115,6 +115,7 @@ class Follower:
         """The model's."""
         self._values: list[str] = []
         self._typed: Action | None = None
+        self._ends_otherwise = False
         self.arrived = False
         """Whether the route got as far as it was meant to."""
 
@@ -124,7 +125,8 @@ class Follower:
             try:
                 move = self._player.decide(seen)
             except Lost as lost:
-                self.arrived = lost.at_the_end and bool(self._part.hand_over)
+                self.arrived = str(lost) == MODELS_PART
+                self._ends_otherwise = lost.at_the_end and not self.arrived
                 if not self.arrived:
                     self._session.emit(Notice(text=tr("The model takes over. {why}", why=lost)))
             else:
@@ -141,8 +143,9 @@ class Follower:
 
     @property
     def needs_mending(self) -> bool:
-        """Whether the model had to act where the route should have."""
-        return len(self._decisions) > 1 and not (self.arrived and self._part.hand_over)
+        """Whether the model had to act where the route should have, or it ends otherwise now."""
+        was_meant = self.arrived and self._part.hand_over
+        return self._ends_otherwise or (len(self._decisions) > 1 and not was_meant)
 
     def is_checked_twice(self) -> bool:
         """Whether the finish stands on the route's own last screen and on the closed question.

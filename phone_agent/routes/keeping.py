@@ -6,12 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from phone_agent.actions import Ask, Finish, Launch, TakeOver, Type
-from phone_agent.flows.replay import intent
 from phone_agent.guards import masking
 from phone_agent.memory import private
 from phone_agent.perception import keypad, wording
 from phone_agent.perception.view import ScreenView
 from phone_agent.records import Asked, Decided, Record
+from phone_agent.routes.sentences import refers_back
 from phone_agent.routes.store import FORMAT, RememberedRoute
 from phone_agent.routes.trail import TrailStep, trail_of
 from phone_agent.runs.store import StoredRun
@@ -21,7 +21,8 @@ def route_of(run: StoredRun, draft: Path) -> RememberedRoute | None:
     """The run's route, if it has one. The folder of copies is left with just its pictures."""
     task = run.started.task
     steps = _before_a_person(trail_of(run.records), run.records)
-    if credentials := private.credentials(task):
+    said = [task, *(text for one in run.started.earlier for text in (one.task, *one.corrections))]
+    if credentials := private.credentials("\n".join(said)):
         steps = _before_a_credential(steps, credentials, [draft, run.folder])
     if len(steps) < 2 or (run.started.earlier and not stands_alone(task, steps)):
         return None
@@ -37,7 +38,9 @@ def route_of(run: StoredRun, draft: Path) -> RememberedRoute | None:
         if not (draft / step.copy_name).exists():  # as for the steps before a resume
             shutil.copy(run.folder / step.frame, draft)
     at = datetime.fromtimestamp(run.records[0].at)
-    return RememberedRoute(version=FORMAT, run=run.id, task=private.hide(task), at=at, steps=steps)
+    return RememberedRoute(
+        version=FORMAT, run=run.id, task=private.hide(task, credentials), at=at, steps=steps
+    )
 
 
 def _before_a_person(steps: list[TrailStep], records: Sequence[Record]) -> list[TrailStep]:
@@ -78,4 +81,4 @@ def stands_alone(task: str, steps: Sequence[TrailStep]) -> bool:
     first = steps[0].action
     names = [*(step.app for step in steps[1:2]), first.app if isinstance(first, Launch) else ""]
     names_its_app = any(wording.mentions(task, name) for name in names)
-    return names_its_app and not intent.REFERS.search(intent.QUOTED.sub("", task))
+    return names_its_app and not refers_back(task)

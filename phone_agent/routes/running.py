@@ -61,7 +61,7 @@ def _run(session: Session, routes: Routes, followed: _Followed | None) -> tuple[
     except (Failed, LimitReached):
         _drop(session, routes, followed)
         raise
-    if not finish.success or followed.follower.needs_mending:
+    if not finish.success or (followed.is_own and followed.follower.needs_mending):
         _drop(session, routes, followed)
     else:
         routes.mark_used(followed.route)
@@ -88,6 +88,9 @@ def _choose(session: Session, routes: Routes) -> _Followed | None:
     """The task's own route, or else one that differs from it by values."""
     task = private.hide(session.task)
     known = [route for route in routes.all() if route.moves < session.settings.max_steps]
+    if (earlier := session.dialogue.earlier) and sentences.refers_back(task):
+        # "It" may mean something else now, unless the task just before said the same.
+        known = [route for route in known if sentences.is_same(route.task, earlier[-1].task)]
     own = [route for route in known if sentences.is_same(route.task, task)]
     near = [route for route in known if not own and sentences.may_vary(route.task, task)]
     typed = [route for route in near if sentences.changes(route.task, task, route.typed)]

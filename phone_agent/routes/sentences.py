@@ -8,6 +8,7 @@ devices/task_words.toml. A needless refusal costs only model calls.
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from phone_agent.flows.replay import intent
 from phone_agent.perception import wording
@@ -30,7 +31,7 @@ _KINDS = (
 
 def is_same(old: str, new: str) -> bool:
     """Whether they differ at most in case, spacing and the closing full stop."""
-    return bool(re.fullmatch(_pattern(_tidy(old)), _tidy(new), re.IGNORECASE))
+    return _spelling(old) == _spelling(new)
 
 
 def may_vary(old: str, new: str) -> bool:
@@ -46,6 +47,10 @@ def may_vary(old: str, new: str) -> bool:
 
 def names_people(task: str) -> bool:
     return bool(intent.ADDRESSES.search(intent.QUOTED.sub("", task)))
+
+
+def refers_back(task: str) -> bool:
+    return bool(intent.REFERS.search(intent.QUOTED.sub("", task)))
 
 
 def changes(old: str, new: str, typed: Sequence[str], chosen: Iterable[str] = ()) -> Changes | None:
@@ -115,6 +120,7 @@ def _size(text: str) -> tuple[int, int]:
     return len(words) - chinese, chinese
 
 
+@lru_cache(16)
 def _frame(task: str) -> list[list[str]]:
     """A task's verbs, negations, conjunctions and punctuation, and how many numbers it has."""
     text = wording.normalise(intent.QUOTED.sub(' " ', _tidy(task)))
@@ -125,6 +131,11 @@ def _frame(task: str) -> list[list[str]]:
 
 def _tidy(task: str) -> str:
     return task.strip().rstrip(".。!！ ")
+
+
+def _spelling(task: str) -> str:
+    words = ("a" if word == "an" else word for word in _tidy(task).casefold().split())
+    return re.sub(" ?[,，] ?", ",", " ".join(words))
 
 
 def _pattern(text: str) -> str:

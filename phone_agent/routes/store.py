@@ -17,6 +17,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.memory import words
 from phone_agent.memory.pages import Entry, Hit, one_line
 from phone_agent.memory.store import Store
+from phone_agent.routes.sentences import is_same
 from phone_agent.routes.trail import TrailStep
 
 FORMAT = 1
@@ -88,8 +89,7 @@ class Routes:
 
     def add(self, route: RememberedRoute, draft: Path) -> None:
         """Take in the folder that has the route's pictures, in place of its task's older routes."""
-        task = words.canonical(route.task)
-        older = [one for one in self.all() if words.canonical(one.task) == task]
+        older = [one for one in self.all() if is_same(one.task, route.task)]
         (draft / FILE).write_text(route.model_dump_json(indent=1), "utf-8")
         for folder in (self.root.parent, self.root):
             folder.mkdir(mode=0o700, exist_ok=True)
