@@ -198,3 +198,25 @@ def test_a_calendar_is_the_same_page_in_another_month():
     assert difference(december.scene(), january.scene()) is None
     assert difference(december.scene(), january.scene(), "Open Party")
     assert difference(december.scene(), january.dialog("Rate this app").scene())
+
+
+def test_a_search_box_that_repeats_a_rows_name_is_not_that_row():
+    def results(box_starts):
+        page = Page().text(box_starts, 60, "Walden").text(80, 200, "Walden", 17)
+        return page.text(80, 226, "Thoreau", 12, "#777777").scene()
+
+    target = RecordedTarget(results(55), (100, 200), "Borrow Walden")
+    assert target.find(results(76)) == pytest.approx((108, 200), abs=5)
+
+
+def test_a_search_after_typing_keeps_off_the_keyboard():
+    moves = [
+        Move(scene=shelf().scene(), action=Type(text="Walden")),
+        Move(scene=(found := shelf().scene()), action=Tap(point=found.to_grid((50, 496)))),
+    ]
+    stored = Recording(version=1, task="Open a book", moves=moves, last=found)
+    scenes = iter([moves[0].scene, shelf([name for name in BOOKS if name != "Walden"]).scene()])
+    player = Player(stored, {}, lambda screen: next(scenes), None)
+    seen = Observation("Open a book", Screen(Page().image, found.package))
+    typing, stroke = player.decide(seen).action, player.decide(seen).action
+    assert typing.kind == "type" and max(stroke.start[1], stroke.end[1]) < 550

@@ -16,6 +16,7 @@ from phone_agent.actions import Action, Finish, Launch, Swipe, Type, Wait
 from phone_agent.core.protocols import Decision, Step
 from phone_agent.core.screen import Screen
 from phone_agent.flows.replay import image_match, page_match
+from phone_agent.flows.replay.list_search import ListSearch
 from phone_agent.flows.replay.pruning import is_scroll, target_of
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route, aimed
@@ -30,8 +31,6 @@ PATIENCE = 10.0  # seconds to wait for a screen
 BEFORE_A_RETRY = 0.3  # of the patience, at most
 SOONEST_RETRY = 1.5  # seconds after a touch, however quick the phone has been
 BETWEEN_LOOKS = 0.2  # seconds
-LOW = 0.7  # of the screen's height
-MOST_SCROLLS = 60  # a feed has no end
 MOST_REFUSALS = 3  # in a row, by a guard or the phone
 MOST_LAUNCHES = 3
 
@@ -88,7 +87,7 @@ class Player:
         self._asides: set[tuple[int, int]] = set()
         self._steps_seen = self._refusals = 0
         self._scrolled = False
-        self._search: _ListSearch | None = None
+        self._search: ListSearch | None = None
         self._reactions: list[float] = []
         """How long this phone took to show what each touch did."""
 
@@ -161,7 +160,7 @@ class Player:
         self._take_readings(seen)
         if (ahead := self.route.after_scrolls(self.position)) > self.position:
             swipe = self.route.moves[self.position].action
-            self._search = _ListSearch(swipe if isinstance(swipe, Swipe) else None)
+            self._search = ListSearch(swipe if isinstance(swipe, Swipe) else None)
             self.position, self._sent, self._scrolled = ahead, None, True
             self._undo = ahead, None
         move, target = self.route.moves[self.position], self.route.targets[self.position]
@@ -227,7 +226,9 @@ class Player:
         )
 
     def _scroll_for(self, target: RecordedTarget, actual: Scene) -> Decision:
-        self._search = self._search or _ListSearch()
+        self._search = self._search or ListSearch()
+        has_typed = self._sent and isinstance(self.route.moves[self._sent.index].action, Type)
+        self._search.avoids_keyboard |= bool(has_typed) or actual.has_keyboard
         can_scroll = target.text and target.point[1] > TITLE_BAR and not actual.dialog
         swipe = self._search.next(target, actual) if can_scroll else None
         if not swipe:
@@ -277,35 +278,3 @@ def _decision(action: Action, thinking: str, move: int | None = None) -> Decisio
     """The reply is the move's index, which is how a resumed run finds its place."""
     reply = "" if move is None else str(move)
     return Decision(action=action, thinking=thinking, source=SOURCE, dialect=SOURCE, reply=reply)
-
-
-class _ListSearch:
-    """Scrolls a list to one end and then to the other, in strokes that skip no row."""
-
-    def __init__(self, recorded: Swipe | None = None) -> None:
-        upwards = recorded and recorded.end[1] > recorded.start[1]
-        self._strokes = [(680, 330), (330, 680)][:: -1 if upwards else 1]
-        self._x = recorded.start[0] if recorded else None
-        self._before: Scene | None = None
-        self._count = 0
-        self._may_lift = bool(recorded)
-
-    def lift(self, target: RecordedTarget, actual: Scene, y: float) -> Swipe | None:
-        """One short stroke for a target that was scrolled to, and is now low on the screen.
-
-        Down there a floating button or the tabs may cover half of it, and hide what a touch did.
-        """
-        recorded = target.box.centre[1] / target.scene.height
-        if not self._may_lift or y / actual.height < max(LOW, recorded + 0.02):
-            return None
-        self._may_lift = False
-        return Swipe(start=(self._x or 500, 640), end=(self._x or 500, 440))
-
-    def next(self, target: RecordedTarget, actual: Scene) -> Swipe | None:
-        if self._before and image_match.is_still_below_banner(self._before, actual):
-            del self._strokes[:1]
-        self._before, self._count = actual, self._count + 1
-        if not self._strokes or self._count > MOST_SCROLLS:
-            return None
-        x = self._x or min(max(target.scene.to_grid(target.text[-1].box.centre)[0], 150), 850)
-        return Swipe(start=(x, self._strokes[0][0]), end=(x, self._strokes[0][1]))

@@ -115,10 +115,10 @@ class Scene:
 
     def is_on_keyboard(self, line: Line) -> bool:
         """Whether it is what OCR made of a keyboard's icons and the signs on its keys."""
-        return line.y > KEYBOARD_TOP * self.height and self._has_keyboard
+        return line.y > KEYBOARD_TOP * self.height and self.has_keyboard
 
     @cached_property
-    def _has_keyboard(self) -> bool:
+    def has_keyboard(self) -> bool:
         low = [one.text for one in self.lines if one.y > KEYBOARD_TOP * self.height]
         signs = [text for text in low if len(text) == 1]
         return len(signs) >= KEYBOARD_SIGNS and sum(not sign.isdigit() for sign in signs) >= 4

@@ -5,16 +5,15 @@ text of its row tells it from them: its words, or a time, a date, a sum or a num
 position decides nothing: at most its order does, among things that nothing else tells apart.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from phone_agent.actions import Point
 from phone_agent.flows.replay import image_match
 from phone_agent.flows.replay.scene import Scene
+from phone_agent.flows.replay.touch import RecordedTouch, is_price
 from phone_agent.language import tr
-from phone_agent.perception import amounts, wording
+from phone_agent.perception import wording
 from phone_agent.perception.thumbnail import (
-    ALIGNED,
     SAME_PAPER,
     TITLE_BAR,
     Line,
@@ -25,70 +24,20 @@ from phone_agent.perception.thumbnail import (
 TALLEST_ROW = 150  # a card with a picture; a text further above a control does not name it
 LONE_ROW = 84  # the height taken for a row that has no others to measure by
 LEVEL = 14  # two things are level if their centres are within this
-BUTTON_MARGIN = 8  # how far beside a label a touch still means it
 LARGEST_ICON = 32  # a wider shape before a row's name is its photo, which may change
-FLOATING_BUTTON = 46  # no control in a row is as wide and as tall as this
 SAME_COLUMN = 8  # how far a control may move sideways
 GREYED_OUT = 60  # the contrast between a button and the same one disabled or dimmed
 UNCHANGED = 0.97  # the resemblance at which a spot with no text near it is touched again
 
 
-@dataclass
-class RecordedTarget:
+class RecordedTarget(RecordedTouch):
     """What a recorded touch meant: a `label`, an `icon` or neither, in the row of its `names`."""
-
-    scene: Scene
-    point: Point
-    """In the scene's pixels."""
-    task: str = ""
 
     def __str__(self) -> str:
         what = (
             repr(self.label.text) if self.label else tr("the icon") if self.icon else tr("the spot")
         )
         return tr("{what} by {name!r}", what=what, name=self.names[0].text) if self.names else what
-
-    @cached_property
-    def label(self) -> Line | None:
-        """The text under the touch, or the text of the button that was touched."""
-        lines = [line for line in self.scene.lines if line.words or line.name.isdigit()]
-        line = min(lines, key=lambda line: line.box.distance(self.point), default=None)
-        if not line or line.box.distance(self.point) > (0 if self._shape else BUTTON_MARGIN):
-            return None
-        return None if self._heading_over(line) else line
-
-    def _heading_over(self, line: Line) -> Line | None:
-        """A row's second line, such as a preview, changes; the row goes by its first."""
-        above = (
-            other
-            for other in self._naming_lines
-            if not _is_price(other)
-            and 0 < line.y - other.y < 1.4 * other.box.height
-            and abs(other.box.left - line.box.left) < ALIGNED
-            and contrast(other.paper, line.paper) < 8
-            and other.prominence > 1.15 * line.prominence
-        )
-        return None if self._is_named(line) else next(above, None)
-
-    @cached_property
-    def icon(self) -> PixelBox | None:
-        """The shape under the touch, if it meant no label."""
-        return None if self.label else self._shape
-
-    @cached_property
-    def _shape(self) -> PixelBox | None:
-        """An icon near the touch, or a sign such as + that OCR took for text."""
-        signs = (line for line in self.scene.lines if not line.words and not line.name.isdigit())
-        sign = next((line.box for line in signs if line.box.distance(self.point) <= 4), None)
-        return image_match.icon_at(self.scene, self.point) or sign
-
-    @property
-    def _is_blank(self) -> bool:
-        return not self.label and not self.icon
-
-    @property
-    def box(self) -> PixelBox:
-        return self.label.box if self.label else self.icon or PixelBox(*self.point, *self.point)
 
     @property
     def text(self) -> list[Line]:
@@ -114,9 +63,8 @@ class RecordedTarget:
         if self._is_blank:
             return self._beside_name(actual)
         then, now = self._candidates(self.scene), self._candidates(actual)
-        if len(now) > 1 or len(then) > 1:  # keep those in the target's column
-            then = [box for box in then if self._drift(self.box, box, self.scene) < SAME_COLUMN]
-            now = [box for box in now if self._drift(self.box, box, actual) < SAME_COLUMN]
+        if len(now) > 1 or len(then) > 1:
+            then, now = self._in_its_column(then, self.scene), self._in_its_column(now, actual)
         if len(then) > 1 and self.label and self.label.figures:  # a list of times, or of sums
             then, now = self._with_label(then, self.scene), self._with_label(now, actual)
         if now and len(now) == len(then):  # only their order tells these apart
@@ -126,6 +74,12 @@ class RecordedTarget:
         if is_photo and self.box.width > LARGEST_ICON and not now:
             return self._beside_name(actual)
         return None
+
+    def _in_its_column(self, boxes: list[PixelBox], scene: Scene) -> list[PixelBox]:
+        """A search box that repeats a row's name is in no column, wherever its text starts."""
+        if self.label and self.box.top > TITLE_BAR:
+            boxes = [box for box in boxes if box.bottom > TITLE_BAR]
+        return [box for box in boxes if self._drift(self.box, box, scene) < SAME_COLUMN]
 
     def _with_label(self, boxes: list[PixelBox], scene: Scene) -> list[PixelBox]:
         """Those of the boxes that have the label's very figures."""
@@ -147,20 +101,14 @@ class RecordedTarget:
         lines = scene.dialog if label in self.scene.dialog else scene.lines
         if self._is_named_by_figures(label):
             lines = [line for line in lines if line.figures == label.figures]
-        if _is_price(label):  # it may be another today
-            return [line.box for line in lines if _is_price(line)]
+        if is_price(label):  # it may be another today
+            return [line.box for line in lines if is_price(line)]
         alike = [line for line in lines if line.name == label.name]
         if not alike and label.words and not self._is_numbered(label):
             alike = [line for line in lines if line.words == label.words]
         if not alike and self.scene.is_drawn_as_in(scene, label):  # OCR reads it otherwise today
             alike = [label]
         return [line.box for line in alike if contrast(label.paper, line.paper) < GREYED_OUT]
-
-    def _is_numbered(self, label: Line) -> bool:
-        """The number is part of the name in `Room 12`; in `Cart 3` it is a badge."""
-        named = any(wording.mentions(self.task, number) for number in wording.counts(label.text))
-        series = sum(line.words == label.words for line in self.scene.worded) > 1
-        return named or series or label.is_named_in(self.task) or bool(self.scene.column(label))
 
     def _row(self) -> list[Line]:
         """The lines that may name its row, the likeliest first.
@@ -196,23 +144,11 @@ class RecordedTarget:
         on_one_paper = contrast(line.paper, self.scene.colour_at(self.point)) < SAME_PAPER
         return down + across / 20 - LEVEL * on_one_paper * (1 + self._is_named(line))
 
-    @cached_property
-    def _naming_lines(self) -> list[Line]:
-        """The lines that can name a row. A lone digit is a count, or an icon that OCR misread."""
-        return [one for one in self.scene.lines if one.words or (one.figures and len(one.text) > 1)]
-
-    def _is_named(self, line: Line) -> bool:
-        return line.is_named_in(self.task) or (not line.words and self._is_named_by_figures(line))
-
-    def _is_named_by_figures(self, line: Line) -> bool:
-        """As 06:20 is by "the 6:20 alarm". A small whole number in a task says how many."""
-        return line.has_figures_of(self.task) and line.figures.split() != wording.counts(line.text)
-
     def _is_aside(self, line: Line, row: list[Line]) -> bool:
         """A price or a time names its row only if the task does so, or it is the row's heading."""
         if line.words or self._is_named(line):
             return False
-        return _is_price(line) or any(one.words and one.prominence > line.prominence for one in row)
+        return is_price(line) or any(one.words and one.prominence > line.prominence for one in row)
 
     def _rank(self, line: Line, row: list[Line]) -> tuple[bool, bool, bool, float]:
         caption = bool(self.icon) and _is_caption(line, self.box)
@@ -241,13 +177,6 @@ class RecordedTarget:
             return to_its_left and (rise < 2 * LEVEL or self._is_named(line)) and not is_next_tab
         names_it = to_its_left or self._is_named(line) or _is_caption(line, self.box)
         return names_it and min(line.y, self.box.centre[1]) >= TITLE_BAR  # the title is checked
-
-    @property
-    def _floats(self) -> bool:
-        """Whether it is the round button that floats over a list's lower right corner."""
-        x, y = self.scene.to_grid(self.box.centre)
-        is_round = min(self.box.width, self.box.height) > FLOATING_BUTTON
-        return bool(self.icon) and is_round and min(x, y) > 700
 
     def _candidates(self, scene: Scene) -> list[PixelBox]:
         """The look-alikes in that scene that have all the target's names beside them."""
@@ -312,10 +241,6 @@ class RecordedTarget:
         in_a_grid = abs(anchor[0] / actual.width - name.box.centre[0] / self.scene.width) > 0.25
         taken = not self.icon and image_match.icon_at(actual, point)
         return anchor if in_a_grid or taken else point
-
-
-def _is_price(line: Line) -> bool:
-    return not line.words and bool(amounts.find(line.text, bare=True))
 
 
 def _is_caption(line: Line, icon: PixelBox) -> bool:
