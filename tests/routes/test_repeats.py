@@ -7,11 +7,13 @@ import pytest
 
 from phone_agent import Callbacks, Status, load_settings
 from phone_agent.actions import Finish, Launch, Tap, Type
+from phone_agent.perception import wording
+from phone_agent.routes.reading import read_route
 from phone_agent.routes.store import Routes
 from phone_agent.sandbox import languages
 from phone_agent.sandbox.endpoint import text_of
 from tests.routes.conftest import UNGATED
-from tests.support import run_cli
+from tests.support import ROOT, run_cli
 
 pytestmark = pytest.mark.slow
 
@@ -118,6 +120,13 @@ def test_a_follow_up_leaves_a_route_only_if_it_stands_alone(rig, route, task, ke
     assert rig.agent().execute(task, follows=route.name).ok and len(routes()) == kept
 
 
+def test_a_follow_up_that_points_back_follows_no_route(rig, route):
+    rig.stage()
+    rig.model([Launch(app="Settings"), Finish(), Finish()])
+    assert rig.agent(**UNGATED).execute("Open it").ok
+    assert rig.agent().execute("Open it", follows=route.name).replayed == 0
+
+
 def test_words_that_the_model_composed_are_not_typed_again(rig):
     for reply in ("On my way", "Sorry, not today"):
         rig.stage()
@@ -177,6 +186,15 @@ def test_a_damaged_route_is_dropped(rig, route, name, content):
     goal = rig.stage().goal
     rig.model([Finish()])
     assert rig.agent().execute(goal).ok and not route.exists()
+
+
+def test_a_route_of_format_1_opens(home):
+    folder = shutil.copytree(ROOT / "tests/formats/route-1", home / "routes/default/first")
+    [route] = routes()
+    log = read_route(load_settings(), route, folder)
+    assert (route.task, log.message) == ("Open Settings", "Done.")
+    assert [move.action for move in log.moves] == [Launch(app="Settings")]
+    assert log.last.named(wording.name("Settings"))
 
 
 def test_a_route_of_a_later_format_is_left_alone(route):
