@@ -41,7 +41,7 @@ class ScreenSource:
             return self._rest(before, since, reaction)
         except NoPicture:
             gone = self._follow(self.window().display)  # an app's display goes with the app
-            if not (gone or self.wake() or self.screencap.find_lit_panel()):
+            if not (gone or self.wake() or self._find_display()):
                 time.sleep(TRANSITION)  # a capture can fail while the screen turns
         try:
             return self._rest(before, time.monotonic(), reaction)
@@ -96,7 +96,7 @@ class ScreenSource:
         if rest.changed is False and self._package not in (None, window.package):
             rest, window = self._watch(before, since, MOTION_CAP)  # an app is slow to draw
         dark = window.locked or (is_black(rest.frame) and not window.secure)
-        if dark and (self.wake() or self.screencap.find_lit_panel()):
+        if dark and (self.wake() or self._find_display()):
             rest, window = self._watch(before, time.monotonic(), 0)
         self._playing, self._package = rest.playing, window.package
         screen = _screen(rest.frame.image, window, self._hidden(rest.frame, window))
@@ -116,6 +116,16 @@ class ScreenSource:
         if not self.screencap.turn_to(display):
             self._uncapturable.add(display)
         return True
+
+    def _find_display(self) -> bool:
+        """Look for a better display than a black or broken one. True if there is one.
+
+        An app's own display is kept, however dark its page, but it may have been made anew.
+        """
+        if not self._focus or self._focus in self._uncapturable:
+            return self.screencap.find_lit_panel()
+        before = self.screencap.panel
+        return self.screencap.turn_to(self._focus) and self.screencap.panel != before
 
     def _hidden(self, frame: Frame, window: Window) -> bool:
         """A secure window is captured black. Unlike a dark page, it has a flag or unseen text."""

@@ -88,6 +88,12 @@ def test_the_focused_display_is_followed_there_and_back(connect):
         assert frames.same(screen.image, sim.screenshot())
 
 
+def test_a_black_page_does_not_lose_the_focused_display(connect):
+    sim, phone = connect("two-displays", dark=True)
+    sim.food.draw_home = lambda page: None
+    assert frames.same(phone.look().image, sim.screenshot())
+
+
 @pytest.mark.parametrize(
     "words", ["error: you should run glogin to login first", "login:", "请先登录"]
 )
