@@ -9,6 +9,7 @@ from phone_agent.cli.options import Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.config.text import padded
 from phone_agent.core.errors import BadInput
+from phone_agent.core.screen import for_people
 from phone_agent.language import listed, tr
 from phone_agent.terminal.output import out, print_json
 
@@ -34,7 +35,7 @@ def inspect(
         inspection.marked(screen.image, things).save(picture)
     if json:
         return print_json({"app": screen.app, "package": screen.package, "elements": things})
-    out.print((screen.app, "bold"), (f"  {screen.package}", "dim"))
+    out.print((for_people(screen.app), "bold"), (f"  {screen.package}", "dim"))
     for thing in things:
         short_id = thing["id"].rpartition("/")[2]
         facts = [thing["text"], short_id and f"id {short_id}", *thing["state"]]

@@ -225,7 +225,7 @@ def _list(hits: "Sequence[Hit]", *, json: bool = False) -> None:
         print_json([hit.as_json() for hit in hits])
         return
     for page, entry in hits:
-        kind = relayed(entry.kind) + ": " if entry.kind else ""
+        kind = relayed(entry.kind) + tr(": ") if entry.kind else ""
         facts = filter(None, (page, relayed(entry.source), str(entry.day or "")))
         details = tr(
             "{facts}, confidence {confidence:g}", facts=listed(facts), confidence=entry.confidence

@@ -3,8 +3,6 @@
 from functools import cache
 
 from phone_agent.config.files import device_data
-from phone_agent.core.screen import HOME
-from phone_agent.language import tr
 
 
 @cache
@@ -21,11 +19,6 @@ def names_of(package: str) -> list[str]:
 def in_language(names: list[str], lang: str) -> list[str]:
     """Those of an app's names that are in the language; or all, if none is."""
     return [name for name in names if name.isascii() == (lang == "en")] or names
-
-
-def for_people(app: str) -> str:
-    """The app in front, to show to a person. AutoGLM knows the home screen only in English."""
-    return tr("System Home") if app == HOME else app
 
 
 def identify(app: str, aliases: dict[str, str]) -> tuple[str, str]:

@@ -6,9 +6,15 @@ from typing import Literal, NamedTuple, TypeVar
 from PIL.Image import Image
 
 from phone_agent.actions import GRID, Point
+from phone_agent.language import tr
 
 HOME = "System Home"
 """The app's name while the launcher is in front, as AutoGLM-Phone knows it."""
+
+
+def for_people(app: str) -> str:
+    """The app in front, to show to a person. AutoGLM knows the home screen only in English."""
+    return tr("System Home") if app == HOME else app
 
 
 _Same = TypeVar("_Same", bound="Rectangle")

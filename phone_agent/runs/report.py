@@ -12,10 +12,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image, ImageOps
 
-from phone_agent.config.app_names import for_people
 from phone_agent.config.lang import DEFAULT_LANG, chosen_lang
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Usage
+from phone_agent.core.screen import for_people
 from phone_agent.language import Phrase, in_lang, relayed, tr
 from phone_agent.records import (
     Called,

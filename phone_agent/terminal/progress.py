@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from phone_agent.actions import Touch
-from phone_agent.config.app_names import for_people
+from phone_agent.core.screen import for_people
 from phone_agent.language import joined, tr
 from phone_agent.records import (
     Corrected,

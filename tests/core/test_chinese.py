@@ -132,7 +132,7 @@ def test_a_refused_run_is_chinese_on_stderr_and_in_its_report_and_english_in_jso
     chinese.model([Press(key="back"), Launch(app="不存在"), Tap(point=(500, 20), warning="小心")])
     done = run_cli("买咖啡", "--json")
     assert_chinese(done.stderr)
-    assert "未完成：没有得到确认" in done.stderr
+    assert "未完成：没有得到确认，所以没有执行：在桌面中点击" in done.stderr
     result = json.loads(done.stdout)
     assert (done.returncode, result["status"]) == (5, "needs_person")
     assert result["message"].startswith("The action was not sent, because nobody said yes: In ")

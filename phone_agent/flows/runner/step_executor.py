@@ -15,7 +15,7 @@ from phone_agent.config.prompts import render
 from phone_agent.config.text import PLACEHOLDER as SECRET
 from phone_agent.core.errors import Failed, Refused
 from phone_agent.core.protocols import Decision, Grant
-from phone_agent.core.screen import HOME, WHOLE
+from phone_agent.core.screen import HOME, WHOLE, for_people
 from phone_agent.engine.session import Session
 from phone_agent.flows.format.steps import Picture, StoredPicture, Stroke
 from phone_agent.flows.format.targets import Condition, FarTarget, Target
@@ -306,7 +306,7 @@ class StepExecutor:
             search, searched = self._search(seen, target), seen.view
             if found := find(search):
                 return seen, found
-        where = tr(" in {app}", app=seen.screen.app) if seen.screen.app else ""
+        where = tr(" in {app}", app=for_people(seen.screen.app)) if seen.screen.app else ""
         missing = tr(
             "{target} was not found{where} within {seconds:g} s.",
             target=target,

@@ -1,7 +1,7 @@
 """The question that the gate puts to a person."""
 
 from phone_agent.actions import Action, Press, Tap
-from phone_agent.core.screen import Screen
+from phone_agent.core.screen import Screen, for_people
 from phone_agent.guards.consent.assessment import Assessment
 from phone_agent.language import listed, tr
 
@@ -29,7 +29,8 @@ def question(screen: Screen, verdict: Assessment) -> str:
     if risk and not label:
         unnamed = _UNNAMED.get(risk.kind, tr("a button"))
         what = tr("the form") if isinstance(action, Press) else unnamed
-    text = tr("In {app}: {do}?", app=screen.app or screen.package, do=_doing(action, what))
+    app = for_people(screen.app) or screen.package
+    text = tr("In {app}: {do}?", app=app, do=_doing(action, what))
     if risk:
         text += tr(" This may {harm}.", harm=_HARMS[risk.kind])
     quoting = not screen.unmasked  # a misread secret could not be scrubbed
