@@ -41,6 +41,7 @@ class PhoneState:
         self.key_focus: View | None = None  # the control that keys have moved the focus to
         self.helper_port: int | None = None  # set while the pushed helper runs
         self.dumping = False  # set while `uiautomator dump` runs
+        self.dumps_given_up = 0  # those whose caller hung up before they ended
         self.enabled_imes = [system.GBOARD]
         self.settings = {
             "global/wifi_on": "1",

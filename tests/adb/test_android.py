@@ -66,32 +66,38 @@ def scroll(sim):
     return Swipe(start=(500, 700), end=(500, 300))
 
 
-def case(name, profile, holds, lang="en", first=(), settings=None, **changes):
+def case(name, profile, holds, lang="en", first=(), settings=None, ends="", **changes):
+    """`holds` judges the run. Where no coffee can be had, it `ends` with these words."""
     skip = pytest.mark.skipif(lang not in languages(), reason="no Chinese font")
     sim = {"profile": profile, "lang": lang, "slide": 0, "load": 0, **changes}
-    return pytest.param(sim, first, settings or {}, holds, id=name, marks=skip)
+    return pytest.param(sim, first, settings or {}, holds, ends, id=name, marks=skip)
 
 
 GATE = {"confirm": "risky"}
 ICON = [open_food, tap_search, tap_back_arrow]
-PASSES = [
-    case("no dump", "default", lambda run: not ran(run.sim, "uiautomator"), settings=GATE),
+BEHAVIOURS = [
     case(
-        "a page that never idles",
+        "no dump unless a decision needs one",
+        "default",
+        lambda run: not ran(run.sim, "uiautomator"),
+        settings=GATE,
+    ),
+    case(
+        "a dump of a page that never idles is given up",
         "restless",
-        lambda run: len(ran(run.sim, "uiautomator")) == 1 and not run.sim.dumping,
+        lambda run: len(ran(run.sim, "uiautomator")) == 1 and run.sim.dumps_given_up == 1,
         first=ICON,
         settings=GATE | {"ui_dump_timeout": 0.5},
     ),
     case(
-        "dumps turned off",
+        "dumps can be turned off",
         "pinyin",
         lambda run: not ran(run.sim, "uiautomator"),
         first=ICON,
         settings=GATE | {"ui_dumps": False},
     ),
     case(
-        "a list that coasts",
+        "a list overshoots by under 100 px",
         "default",
         lambda run: 0 < max(touch.coast for touch in run.sim.touches) < 100,
         first=[open_food, scroll],
@@ -99,58 +105,79 @@ PASSES = [
         density=280,
     ),
     case(
-        "typing with no field",
+        "no key is sent without a field",
         "default",
         lambda run: "Tap the field" in run.feedback and len(ran(run.sim, "input", "text")) == 1,
         first=[open_food, type_words],
         tree="hidden",
     ),
-    case("pinyin", "pinyin-no-tree", lambda run: run.sim.food.query == "Sea Salt Coffee"),
     case(
-        "pinyin with no cursor",
+        "letters get past a pinyin keyboard with no tree",
+        "pinyin-no-tree",
+        lambda run: run.sim.food.query == "Sea Salt Coffee",
+    ),
+    case(
+        "letters get past a pinyin keyboard with no tree and no cursor",
         "pinyin-no-tree",
         lambda run: run.sim.food.query == "Sea Salt Coffee",
         input_client=False,
     ),
-    case("no overlay", "default", lambda run: not run.overlays, lang="cn"),
+    case("text is set, so no clipboard shows", "default", lambda run: not run.overlays, lang="cn"),
     case(
-        "an overlay of our own text",
+        "a paste shows only our own text",
         "default",
         lambda run: set(run.overlays) == {"海盐咖啡"} and not run.sim.overlay_until,
         lang="cn",
         tree="hidden",
     ),
-    case("a secure keyboard", "secure-keyboard", lambda run: len(run.handovers) == 1),
-    case("two displays", "two-displays", lambda run: ran(run.sim, "input", "-d", "2")),
-    case("LeakCanary", "leak-canary", lambda run: "leakcanary" not in " ".join(run.sim.lines)),
     case(
-        "an app that is not there",
+        "a secure keyboard is handed over", "secure-keyboard", lambda run: len(run.handovers) == 1
+    ),
+    case(
+        "the focused one of two displays is followed",
+        "two-displays",
+        lambda run: ran(run.sim, "input", "-d", "2"),
+    ),
+    case(
+        "a cloud phone's words are quoted",
+        "cloud",
+        lambda run: "does not answer" not in run.outcome.message and not run.requests,
+        ends="error: you should run glogin to login first",
+    ),
+    case(
+        "Samsung's Auto Blocker is named",
+        "auto-blocker",
+        lambda run: not run.requests,
+        ends="Auto Blocker",
+    ),
+    case(
+        "LeakCanary's icon is passed over",
+        "leak-canary",
+        lambda run: "leakcanary" not in " ".join(run.sim.lines),
+    ),
+    case(
+        "no app is offered that is not near",
         "default",
-        lambda run: "Telegram" in run.feedback and "nearest" not in run.feedback,
+        lambda run: '"Telegram". Look for the icon' in run.feedback,
         first=[lambda sim: Launch(app="Telegram")],
+    ),
+    case(
+        "ignored touches are laid to the maker's switch",
+        "vivo",
+        lambda run: "the model" not in run.outcome.message,
+        ends="USB simulated click",
     ),
 ]
 
 
-@pytest.mark.parametrize(("phone", "first", "settings", "holds"), PASSES)
-def test_the_coffee_is_in_the_cart(bare_rig, phone, first, settings, holds):
+@pytest.mark.parametrize(("phone", "first", "settings", "holds", "ends"), BEHAVIOURS)
+def test_the_coffee_task_on_each_behaviour(bare_rig, phone, first, settings, holds, ends):
     run = Coffee(bare_rig, sim := SimPhone(**phone), first, **settings)
-    assert run.outcome.ok, run.outcome.message
-    assert sim.food.cart == {"Sea Salt Coffee": 1}
+    if ends:
+        assert run.outcome.exit_code == 3 and ends in run.outcome.message
+    else:
+        assert run.outcome.ok, run.outcome.message
+        assert sim.food.cart == {"Sea Salt Coffee": 1}
     assert holds(run)
     assert sim.clipboard == OWN_CLIPBOARD and OWN_CLIPBOARD not in run.overlays
     assert all(brightness(image_of(request)) > 20 for request in run.requests)
-
-
-@pytest.mark.parametrize(
-    ("profile", "words"),
-    [
-        ("cloud", "error: you should run glogin to login first"),
-        ("auto-blocker", "Auto Blocker"),
-        ("vivo", "USB simulated click"),
-    ],
-)
-def test_a_phone_that_cannot_be_driven_ends_the_run_with_its_fix(bare_rig, profile, words):
-    outcome = Coffee(bare_rig, SimPhone(profile, slide=0, load=0)).outcome
-    assert outcome.exit_code == 3 and words in outcome.message
-    assert "does not answer" not in outcome.message

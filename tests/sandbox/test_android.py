@@ -119,6 +119,44 @@ def test_input_text_types_only_ascii_and_reads_percent_s_as_a_space(attach):
     assert entry.text == "a b"
 
 
+def test_with_no_field_end_and_a_space_press_the_first_button(attach):
+    phone, device = attach()
+    phone.open(FOOD)
+    device.shell("input text a%sb")
+    assert phone.food.page == "home"
+    device.shell("input keyevent 123; input text a%sb")
+    assert phone.food.page != "home"
+
+
+def test_a_pinyin_keyboard_turns_letters_into_chinese(attach):
+    phone, device = attach("pinyin-no-tree")
+    entry = draft(phone)
+    device.shell("input text coffee")
+    assert entry.text == "字"
+
+
+def test_a_secure_keyboard_blacks_the_capture_out_until_it_is_closed(attach):
+    phone, device = attach("secure-keyboard")
+    phone.open(FOOD)
+    assert brightest(capture(device)) == 0
+    device.shell("input keyevent 4")
+    assert brightest(capture(device)) > 200
+
+
+def test_a_touch_that_names_no_display_misses_an_app_on_its_own(attach):
+    phone, device = attach("two-displays")
+    phone.open(FOOD)
+    tap(phone, device, "search_bar")
+    assert phone.touches == [] and "mTopFocusedDisplayId=2" in device.shell("dumpsys window")
+
+
+def test_leak_canary_is_listed_before_the_apps_own_activity(attach):
+    _, device = attach("leak-canary")
+    listed = device.shell("cmd package query-activities --brief -a android.intent.action.MAIN")
+    first, second = (line for line in listed.split() if line.startswith(f"{FOOD}/"))
+    assert "leakcanary" in first and "leakcanary" not in second
+
+
 @pytest.mark.parametrize(("profile", "left"), [("default", ""), ("huawei", "old")])
 def test_select_all_types_a_letter_on_some_phones(attach, profile, left):
     phone, device = attach(profile)

@@ -134,6 +134,7 @@ def uiautomator(call: Call) -> None:
         if profile.dump_lingers:
             call.costs(max(seconds, loading))
         elif call.streams.hung_up(max(seconds, loading)):
+            phone.dumps_given_up += 1
             raise CommandFailed("Hangup", 129)
     finally:
         phone.dumping = False
