@@ -10,6 +10,7 @@ from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply, Status, Stop
 from phone_agent.core.outcome import Answer
 from phone_agent.core.protocols import Step
+from phone_agent.core.screen import for_people
 from phone_agent.engine.session import Session
 from phone_agent.language import in_lang, joined, tr
 from phone_agent.planning.repeats import alike
@@ -103,13 +104,8 @@ def _left_undone(plan: Plan, met: bool) -> list[str]:
 def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
     def cite(finding: Finding) -> str:
         step = "" if finding.step is None else ", " + tr("step {number}", number=finding.step)
-        return (
-            f"[F{finding.number}] {finding.text} ({finding.origin}"
-            + step
-            + "; "
-            + finding.trust
-            + ")"
-        )
+        source = for_people(finding.origin) + step + "; " + finding.trust
+        return f"[F{finding.number}] {finding.text} (" + source + ")"
 
     sections = {
         tr("Findings:"): [cite(finding) for finding in plan.findings],

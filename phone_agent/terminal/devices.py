@@ -8,7 +8,7 @@ from phone_agent.config.app_names import in_language, tabled_names
 from phone_agent.config.files import device_data
 from phone_agent.config.settings import Settings
 from phone_agent.config.text import padded
-from phone_agent.language import relayed, tr
+from phone_agent.language import listed, relayed, tr
 from phone_agent.terminal.output import err, out, print_json
 
 
@@ -95,4 +95,5 @@ def list_installed_apps(settings: Settings, json: bool) -> None:
         return
     width = min(40, max(map(len, names), default=0))
     for package, each in names.items():
-        out.print(f"{package:{width}}  {', '.join(each)}".rstrip())
+        own_first = dict.fromkeys([*in_language(each, settings.lang), *each])
+        out.print(f"{package:{width}}  " if each else package, listed(own_first))

@@ -79,6 +79,24 @@ STAYS_ENGLISH = (
     # No sentences
     *("Xteardown X.", "Xime set X", "ignore:Module already"),
 )
+GLOSSARY = {
+    "部手机": "台手机",
+    "接管": "人工接手|请人?接手",  # a person takes the phone over; a model that does so 接手
+    "纠正": "更正",
+    "追问": "后续任务",
+    "点击": "触摸|触控",
+    "整理记忆": "记忆整理|做梦",
+    "忘记": "忘掉",
+    "运行的 id": "运行的?编号",
+    "目录": "文件夹",
+    "重放": "回放",
+    "输出": "打印",
+    "选项": "命令行参数",
+    "定时任务": "计划任务|日程",
+    "内置手机": "沙[盒箱]",
+    "控件树": "UI ?树|界面树",
+}
+"""The word that the messages use for a thing, and a pattern of those that they do not."""
 
 
 def both(text):
@@ -139,6 +157,14 @@ def test_the_chinese_is_chinese_and_has_the_same_named_blanks():
         assert re.search("[一-鿿，。：；、“（]", chinese), english
         assert blanks(chinese) == blanks(english), english
         assert all(name.isidentifier() for name in blanks(english)), english
+
+
+@pytest.mark.parametrize(("word", "others"), GLOSSARY.items())
+def test_each_thing_has_one_chinese_word(word, others):
+    texts = [*catalogue().values(), *RELAYED.values()]
+    assert any(word in text for text in texts)
+    released = TABLES["compat"].values()
+    assert [text for text in texts if re.search(others, text) and text not in released] == []
 
 
 def test_no_template_has_two_translations():
