@@ -104,7 +104,9 @@ def service(flags: Home) -> None:
 
     entry, how = service_entry(flags.settings())
     out.print(entry)
-    err.print(how, " ", tr("It reads the model and its key from config.toml, not from your shell."))
+    err.print(
+        tr("{how} It reads the model and its key from config.toml, not from your shell.", how=how)
+    )
 
 
 def _show(schedule: "Schedule") -> None:

@@ -58,7 +58,7 @@ def test_pair_finds_the_phone_and_connects(attach):
     for refused in run_cli("connect", sim.link.address), run_cli("pair", "000000"):
         assert refused.returncode == 3 and "pair" in refused.stderr
     assert sim.link.address in run_cli("pair", input=f"{sim.link.pairing_code}\n").stdout
-    assert "美团, Meituan" in run_cli("apps").stdout
+    assert "Meituan, 美团" in run_cli("apps").stdout
 
 
 def test_addresses():

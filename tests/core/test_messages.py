@@ -197,6 +197,8 @@ def test_what_the_system_says_is_relayed_with_its_values(tmp_path):
     with pytest.raises(OSError) as caught:
         (path := tmp_path / "{why}").read_text()
     assert both(relayed(caught.value)) == (str(caught.value), f"文件或目录不存在：{str(path)!r}")
+    taken = OSError(98, "Address already in use (while attempting to bind on address ('::1', 80))")
+    assert relayed(taken).cn == "地址已被占用"
     assert both(relayed("Something new")) == ("Something new", "Something new")
 
 

@@ -38,3 +38,11 @@ def test_a_search_bar_is_named_by_its_hint(rig):
     rig.model([Tap(point=(800, y)), Finish()])
     rig.agent().execute("Go")
     assert "Search" in rig.kinds("decided")[0].label
+
+
+def test_a_plus_sign_is_named_once(rig):
+    rig.phone.open(rig.phone.food.package)
+    rig.phone.food.search("coffee")
+    rig.model([Tap(point=rig.phone.point("add", "Sea Salt Coffee")), Finish()])
+    rig.agent().execute("Go")
+    assert rig.kinds("decided")[0].label == "+"

@@ -22,7 +22,8 @@ def label_of(seen: Observation, action: Action) -> str:
     view, point = seen.unmasked_view, action.point
     control = control_at(view, point)
     if not control.labelled(point) and (icon := view.icon_at(point)):
-        beside = [line for line in view.control_at(point).lines if not amounts.find(line.text)]
+        lines = view.control_at(point).lines  # OCR reads the icon too, as a character such as 十
+        beside = [line for line in lines if len(line.text) > 1 and not amounts.find(line.text)]
         return f"{_SIGNS[icon]} {_words(seen.screen, beside)}".strip()
     words = _words(seen.screen, control.lines or _in_field(view, point))
     return "" if len(words) == 1 and words.isdigit() else words
