@@ -1,0 +1,25 @@
+// What to call a phone, and how it is.
+
+import { named, t } from "../lib/texts.js";
+import { activeOn, questionOn, state } from "../store.js";
+
+export const findPhone = (id) => state.phones?.find((phone) => phone.id === id);
+
+/** Its model, with the end of its id if another phone is of the same model. */
+export function phoneName(id) {
+  const model = findPhone(id)?.model?.replaceAll("_", " ");
+  if (!model) return id;
+  const twins = state.phones.filter((phone) => phone.model === findPhone(id).model);
+  if (twins.length === 1) return model;
+  const endsDiffer = new Set(twins.map((phone) => phone.id.slice(-4))).size === twins.length;
+  return `${model} · ${endsDiffer ? id.slice(-4) : id}`;
+}
+
+export function phoneState(id) {
+  const phone = findPhone(id);
+  if (questionOn(id)) return { tone: "warn", words: t("status.waiting") };
+  if (phone?.state !== "device") return { tone: "bad", words: named("phone", phone?.state ?? "offline") };
+  if (phone.busy) return { tone: "warn", words: t("phone.busy") };
+  if (activeOn(id)) return { tone: "busy", words: t("status.running") };
+  return { tone: "good", words: t("phone.ready") };
+}
