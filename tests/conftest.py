@@ -51,3 +51,12 @@ def rig(bare_rig):
     bare_rig.set(lang="en")
     bare_rig.attach(SimPhone("instant", lang="en"))
     return bare_rig
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One Chromium for a file's tests. Selenium is imported only where it is needed."""
+    from tests.browser import chromium
+
+    with chromium() as driver:
+        yield driver

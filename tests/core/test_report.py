@@ -1,8 +1,5 @@
-import os
-import shutil
-
 import pytest
-from selenium.webdriver import Chrome, ChromeOptions, ChromeService, Keys
+from selenium.webdriver import Keys
 
 from phone_agent import Callbacks
 from phone_agent.actions import Finish, Launch, Swipe, TakeOver, Tap
@@ -14,21 +11,6 @@ from tests.support import run_cli
 pytestmark = pytest.mark.slow
 
 MARKUP = "</title></script><img src=x onerror=document.title='broken'><b>{{ 7 * 7 }}"
-
-
-@pytest.fixture
-def browser(monkeypatch):
-    if not (shutil.which("chromium") and shutil.which("chromedriver")):
-        pytest.skip("needs chromium and chromedriver")
-    options = ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    for flag in flags.split():
-        options.add_argument(f"--{flag}")
-    with Chrome(options, ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
 
 
 def test_the_report_in_a_browser(rig, browser, tmp_path):
