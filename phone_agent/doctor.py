@@ -1,8 +1,9 @@
 """Checks adb, the phone and the model, and names each fix. Nothing is changed."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from phone_agent.actions import GRID
@@ -10,11 +11,12 @@ from phone_agent.adb import doctor as adb
 from phone_agent.adb.phone import Phone
 from phone_agent.adb.server import Server
 from phone_agent.adb.stream_doctor import check_stream
+from phone_agent.adb.survey import survey
 from phone_agent.config.prompts import render
 from phone_agent.config.settings import Settings
-from phone_agent.core.errors import Unavailable
+from phone_agent.core.errors import BadInput, Unavailable
 from phone_agent.core.screen import Box, Screen
-from phone_agent.language import tr
+from phone_agent.language import relayed, tr
 from phone_agent.model.aim import try_aim
 from phone_agent.model.context import ADVICE, SilentContext
 from phone_agent.model.messages import Size
@@ -45,6 +47,25 @@ def examine(settings: Settings, aim: bool) -> Iterator[Diagnosis]:
     """With `aim`, it makes one paid call."""
     size = yield from _examine_phone(settings)
     yield from _examine_model(settings, aim, size)
+
+
+def write_report(
+    settings: Settings, found: Iterable[Diagnosis], path: Path, say: Callable[[str], None]
+) -> None:
+    """Survey the phone, if `examine` found one, and write down what may be made public."""
+    checks = {each.check: each.status for each in found if each.check in _ON_THE_PHONE}
+    if set(checks.values()) == {"skip"}:
+        return say(tr("No report was written, since it needs the phone."))
+    say(tr("Timing the phone's answers. Leave its screen on."))
+    phone = Phone.find(settings)
+    with PhoneLock(settings.home, phone.identity):
+        report = survey(phone, checks)
+    try:
+        path.expanduser().write_text(report.model_dump_json(indent=2) + "\n", "utf-8")
+    except OSError as error:
+        why = relayed(error.strerror)
+        raise BadInput(tr("Cannot write the report {path}: {why}.", path=path, why=why)) from error
+    return say(tr("Wrote {path}. It holds nothing personal.", path=path))
 
 
 def _examine_phone(settings: Settings) -> Generator[Diagnosis, None, Size]:

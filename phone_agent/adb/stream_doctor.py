@@ -31,14 +31,15 @@ def check_stream(phone: Phone) -> str:
         with suppress(NoPicture):  # the check of the capture has said why
             stream = FrameStream(phone.link, sizes(screencap.frame().image.size), screencap.panel)
             try:
-                return _describe(phone, stream, _fault(phone, stream))
+                return _describe(phone, stream, find_fault(phone, stream))
             finally:
                 stream.stop()
                 stream.thread.join()
     raise Doubt(tr("There is no picture to compare the stream with."))
 
 
-def _fault(phone: Phone, stream: FrameStream) -> str:
+def find_fault(phone: Phone, stream: FrameStream) -> str:
+    """A key of `FAULTS`, or nothing."""
     if not stream.first(STARTING):
         return "missing" if stream.ended else "silent"
     if stream.delay > SLOW_START:

@@ -1,5 +1,6 @@
 """`doctor`, `devices`, `connect`, `pair` and `apps`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, prompt
@@ -24,11 +25,18 @@ def doctor(
     aim: Annotated[
         bool, Option("--aim/--no-aim", help="Try the model on one frame: one paid call.")
     ] = True,
+    report: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write what the phone answered, and how quickly. Nothing personal is in it.",
+        ),
+    ] = None,
     sandbox: UseSandbox = False,
     json: Json = False,
 ) -> None:
     """Check adb, the phone and the model, and name each fix. Nothing is changed."""
-    from phone_agent.doctor import examine
+    from phone_agent.doctor import examine, write_report
 
     found = []
     with sandboxed(flags.settings(), sandbox) as settings:
@@ -36,6 +44,8 @@ def doctor(
             found.append(each)
             if not json:
                 out.print(_MARKS[each.status], padded(relayed(each.check), 8), each.detail)
+        if report:
+            write_report(settings, found, report, err.print)
     if json:
         print_json([each._asdict() for each in found])
     if any(each.status == "fail" for each in found):

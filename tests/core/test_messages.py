@@ -77,6 +77,7 @@ STAYS_ENGLISH = (
     # What Android and adb say
     *("No activities found", "Successfully paired", "Night mode: "),
     # No sentences
+    *("X bytes before the picture", "shell:", "not found|"),  # in `doctor --report`
     *("Xteardown X.", "Xime set X", "ignore:Module already"),
 )
 GLOSSARY = {
