@@ -7,9 +7,11 @@ are those of AOSP's ResourceTypes.h.
 
 import io
 import struct
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any
-from zipfile import ZIP_STORED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 Value = str | int
 """Text, or the id of a resource."""
@@ -19,18 +21,57 @@ _POOL, _ELEMENT, _ATTRIBUTE_IDS, _PACKAGE, _TYPE = 0x001, 0x102, 0x180, 0x200, 0
 _LABEL, _NAME = 0x01010001, 0x01010003
 _REFERENCE, _STRING = 1, 3
 _SPARSE, _OFFSET_16, _COMPACT = 1, 2, 8
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(BadZipFile, zlib.error, RuntimeError, EOFError, OSError),  # of the zip
+    *(struct.error, LookupError, StopIteration, ValueError, OverflowError),
+)
+_MOST_ENTRIES = 1 << 16
+_LARGEST = 64_000_000  # bytes; no more of a file is unpacked, or read
+_LEAST_READ = 128  # bytes that any read counts as, so that there are half a million at most
+
+
+def labels(files: Iterable[IO[bytes]], language: str) -> list[str]:
+    """An app's names, from its base APK and then those of its languages."""
+    declared, found = None, []
+    with suppress(*_DAMAGE):  # packed or protected: the app keeps its other names
+        for file in files:
+            archive = ZipFile(file)
+            declared = declared or _declared_labels(archive)
+            found += _texts(archive, file, declared, language.encode())
+    return list(dict.fromkeys(filter(None, map(str.strip, found))))
+
+
+class _Rationed:
+    """A file that gives only so much. Anybody can write an APK, and its counts may be lies."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._left = file, _LARGEST
+
+    @classmethod
+    def unzipped(cls, apk: ZipFile, name: str) -> "_Rationed":
+        if apk.getinfo(name).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise BadZipFile(name)  # Android knows no other, and Python unpacks those unbounded
+        with apk.open(name) as file:
+            return cls(io.BytesIO(file.read(_LARGEST)))
+
+    def read(self, at: int, size: int) -> bytes:
+        self._left -= max(size, _LEAST_READ)
+        if self._left < 0:
+            raise EOFError
+        self._file.seek(at)
+        return self._file.read(size)
 
 
 class _ResourceChunk:
     """Both of Android's binary formats are trees of these."""
 
-    def __init__(self, file: IO[bytes], at: int) -> None:
+    def __init__(self, file: _Rationed, at: int) -> None:
         self.file, self.at = file, at
         self.kind, self.head, self.size = self.unpack("HHI", 0)
 
     def unpack(self, form: str, offset: int) -> tuple[Any, ...]:
-        self.file.seek(self.at + offset)
-        return struct.unpack(f"<{form}", self.file.read(struct.calcsize(f"<{form}")))
+        data = self.file.read(self.at + offset, struct.calcsize(f"<{form}"))
+        return struct.unpack(f"<{form}", data)
 
     def children(self, kind: int) -> Iterator["_ResourceChunk"]:
         offset = self.head
@@ -56,11 +97,12 @@ class _ResourceChunk:
         return self.string(data) if kind == _STRING else data if kind == _REFERENCE else ""
 
 
-def declared_labels(apk: ZipFile) -> list[Value]:
+def _declared_labels(apk: ZipFile) -> list[Value]:
     """The first icon's label, then the application's."""
-    root = _ResourceChunk(io.BytesIO(apk.read("AndroidManifest.xml")), 0)
+    root = _ResourceChunk(_Rationed.unzipped(apk, "AndroidManifest.xml"), 0)
     pool, table = next(root.children(_POOL)), next(root.children(_ATTRIBUTE_IDS))
-    ids = dict(enumerate(table.unpack(f"{(table.size - table.head) // 4}I", table.head)))
+    known = min((table.size - table.head) // 4, _MOST_ENTRIES)
+    ids = dict(enumerate(table.unpack(f"{known}I", table.head)))
     labels: dict[str, Value] = {}
     for element in root.children(_ELEMENT):
         name, start, size, count = element.unpack("4xIHHH", element.head)
@@ -73,17 +115,18 @@ def declared_labels(apk: ZipFile) -> list[Value]:
     return [label for key in ("icon", "application") if (label := labels.get(key))]
 
 
-def texts(apk: ZipFile, file: IO[bytes], values: list[Value], language: bytes) -> list[str]:
+def _texts(apk: ZipFile, file: IO[bytes], values: list[Value], language: bytes) -> list[str]:
     """What the values say in Chinese, English and one more language. `file` is the APK's own."""
     found = [value for value in values if isinstance(value, str)]
     if len(found) == len(values) or "resources.arsc" not in apk.NameToInfo:
         return found
     info = apk.getinfo("resources.arsc")
     if info.compress_type == ZIP_STORED:
-        name, extra = _ResourceChunk(file, info.header_offset).unpack("HH", 26)
-        table = _ResourceChunk(file, info.header_offset + 30 + name + extra)
+        header = _ResourceChunk(_Rationed(file), info.header_offset)
+        name, extra = header.unpack("HH", 26)
+        table = _ResourceChunk(header.file, info.header_offset + 30 + name + extra)
     else:
-        table = _ResourceChunk(io.BytesIO(apk.read(info)), 0)
+        table = _ResourceChunk(_Rationed.unzipped(apk, info.filename), 0)
     for _ in range(4):  # a resource may stand for another
         ids = {value: None for value in values if isinstance(value, int)}
         values = [value for each in ids for value in _look_up(table, each, language)]
@@ -112,7 +155,7 @@ def _look_up(table: _ResourceChunk, resource: int, language: bytes) -> Iterator[
 
 def _entry(group: _ResourceChunk, flags: int, count: int, index: int) -> int | None:
     if flags & _SPARSE:
-        pairs = group.unpack(f"{2 * count}H", group.head)
+        pairs = group.unpack(f"{2 * min(count, _MOST_ENTRIES)}H", group.head)
         offset = dict(zip(pairs[::2], pairs[1::2], strict=True)).get(index)
         return None if offset is None else int(offset * 4)
     if index >= count:

@@ -34,15 +34,17 @@ def window(dump: str, display: int | None = None) -> Window:
 
     A popup or the shade has no package: the app behind it counts.
     """
-    dump = re.sub(r"WINDOW MANAGER LAST ANR.*?(?=WINDOW MANAGER POLICY)", "", dump, flags=re.S)
+    before, _, rest = dump.partition("WINDOW MANAGER LAST ANR")
+    if (end := rest.find("WINDOW MANAGER POLICY")) >= 0:
+        dump = before + rest[end:]
     if display is None:
         top = re.search(r"mTopFocusedDisplayId=(\d{1,9})", dump)
         display = int(top[1]) if top else _display_with_a_focus(dump)
     section = re.search(rf"Display: mDisplayId={display}\b", dump)
     main = section.start() if section else 0
-    focused = re.compile(r"mCurrentFocus=(Window\{\S+) (?:u\d+ )?(.*)\}")
+    focused = re.compile(r"mCurrentFocus=(Window\{\S{1,40}) (?:u\d+ )?(.{0,2000})\}")
     focus = focused.search(dump, main) or focused.search(dump)
-    behind = re.compile(rf"mFocusedApp=.*? {_COMPONENT}")  # there is one for each display
+    behind = re.compile(rf"mFocusedApp=.{{0,300}}? {_COMPONENT}")  # there is one for each display
     app = focus and (re.match(_COMPONENT, focus[2]) or behind.search(dump, focus.end()))
     app = app or behind.search(dump, main) or behind.search(dump)
     package = app[1] if app else ""
@@ -58,7 +60,7 @@ def _display_with_a_focus(dump: str) -> int:
 
 
 def _locked(dump: str) -> bool:
-    if re.search(r"^\s*occluded=true", dump, re.M):  # by a call, an alarm or the camera
+    if re.search(r"^[ \t]*occluded=true", dump, re.M):  # by a call, an alarm or the camera
         return False
     if monitor := re.search(r"KeyguardStateMonitor\s+mIsShowing=(\w+)(.{0,200})", dump, re.S):
         return monitor[1] == "true" and "mInputRestricted=false" not in monitor[2]
@@ -108,7 +110,8 @@ def keyboards(listing: str) -> list[str]:
 
 def touch_size(wm_size: str, image: Size) -> Size:
     """The pixels that `input` counts in. `wm size` never rotates, and a capture always does."""
-    sizes = [sorted(map(int, size)) for size in re.findall(r"size: (\d+)x(\d+)", wm_size)]
+    told = re.findall(r"size: ([1-9]\d{0,4})x([1-9]\d{0,4})\b", wm_size)
+    sizes = [sorted(map(int, size)) for size in told]
     if sorted(image) not in sizes:
         return image
     short, long = sizes[-1]
@@ -127,7 +130,8 @@ def panels(listing: str) -> list[str]:
 
 def logical_displays(dump: str) -> dict[str, int]:
     """The id for `input -d` of each panel that is in use, from `dumpsys display`."""
-    ports = re.findall(r"DisplayViewport\{([^}]*?)displayId=(\d+),[^}]*?'local:(\d+)'", dump)
+    port = r"DisplayViewport\{([^{}]{0,300}?)displayId=(\d{1,9}),[^{}]{0,300}?'local:(\d+)'"
+    ports = re.findall(port, dump)
     return {panel: int(number) for state, number, panel in ports if "isActive=false" not in state}
 
 
@@ -139,7 +143,8 @@ def capture_id(display: int, listing: str, dump: str) -> str | None:
     physical = {number: panel for panel, number in logical_displays(dump).items()}
     if display in physical:
         return physical[display]
-    name = re.search(rf"displayId={display},[^}}]*?'virtual:[^,']*,\d+,([^']*),\d+'", dump)
+    named = r"[^}]{0,300}?'virtual:[^,']*,\d+,([^']*),\d+'"
+    name = re.search(f"displayId={display},{named}", dump)
     virtual = re.findall(r'^Display (\d+) \(Virtual display\): displayName="(.*?)"', listing, re.M)
     found = [number for number, called in virtual if name and called == name[1]]
     return found[0] if len(found) == 1 else None
@@ -150,7 +155,7 @@ def activities(listing: str) -> dict[str, str]:
 
     LeakCanary gives a debug build a second icon, which may be listed before the app's own.
     """
-    found = re.findall(rf"^\s*({_COMPONENT})\s*$", listing, re.M)
+    found = re.findall(rf"^[ \t]*({_COMPONENT})\s*$", listing, re.M)
     found.sort(key=lambda one: "leakcanary" in one[0].partition("/")[2].lower())
     return {package: name for name, package in reversed(found) if "ResolverActivity" not in name}
 
@@ -162,7 +167,7 @@ def packages(listing: str) -> list[str]:
 
 def other_users(listing: str) -> list[int]:
     """From `pm list users`. Dual apps live under 95, 128 or near 999; a work profile is 10 up."""
-    users = {int(number) for number in re.findall(r"UserInfo\{(\d+):", listing)} - {0}
+    users = {int(number) for number in re.findall(r"UserInfo\{(\d{1,9}):", listing)} - {0}
     return sorted(users, key=lambda user: (user not in (95, 128) and user < 900, -user))
 
 
@@ -187,7 +192,7 @@ def elements(dump: str, size: Size) -> list[Element] | None:
     if start < 0 or end < 0:
         return None
     # Android writes control characters and halves of emoji that XML does not allow.
-    xml = re.sub(r"&#(\d+);|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", _legal, dump[start:end])
+    xml = re.sub(r"&#(\d{1,9});|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", _legal, dump[start:end])
     try:
         root = ElementTree.fromstring(xml + "</hierarchy>")
     except ElementTree.ParseError:
@@ -205,7 +210,7 @@ def _legal(match: re.Match[str]) -> str:
 
 
 def _element(node: dict[str, str], size: Size, depth: int) -> Element | None:
-    sides = [int(side) for side in re.findall(r"-?\d+", node.get("bounds", ""))]
+    sides = [int(side) for side in re.findall(r"-?\d{1,10}", node.get("bounds", ""))]
     if len(sides) != 4 or node.get("visible-to-user") == "false":
         return None
     box = Box(*(min(max(side * GRID / size[i % 2], 0), GRID) for i, side in enumerate(sides)))

@@ -2,15 +2,12 @@
 
 import io
 import shlex
-import struct
 import time
-import zlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
 
 from phone_agent.adb import apk, dumps
 from phone_agent.adb.link import Link
@@ -21,7 +18,6 @@ LEARNING = 20.0
 """How long one search may read APKs for. The next goes on where it stopped."""
 _BLOCK = 32 * 1024
 _SMALL = 1 << 20  # quicker fetched whole
-_DAMAGE = (BadZipFile, zlib.error, struct.error, LookupError, StopIteration, ValueError)
 
 
 class _Known(Stored):
@@ -68,16 +64,11 @@ class Labels:
         self._tried.add(package)
         paths = dumps.packages(self._link.shell(f"pm path {package}"))
         spoken = tuple(f"config.{each}.apk" for each in ("zh", "en", language))
-        declared, found = None, []
+        wanted = paths[:1] + [path for path in paths[1:] if path.endswith(spoken)]
         try:
-            for path in paths[:1] + [path for path in paths[1:] if path.endswith(spoken)]:
-                file = self._open(path)
-                archive = ZipFile(file)
-                declared = declared or apk.declared_labels(archive)
-                found += apk.texts(archive, file, declared, language.encode())
-        except (*_DAMAGE, *LINK_ERRORS, RuntimeError):
-            pass  # packed or protected: the app keeps its other names
-        return list(dict.fromkeys(filter(None, map(str.strip, found))))
+            return apk.labels(map(self._open, wanted), language)
+        except LINK_ERRORS:
+            return []
 
     def _open(self, path: str) -> io.BytesIO | io.BufferedReader:
         sync = self._link.device.sync

@@ -28,6 +28,7 @@ GAP = 0.1
 GZIP, RAW, PNG = "{} 2>/dev/null | gzip -1", "{} 2>/dev/null", "{} -p"
 _QUICK = 0.2  # a phone cannot capture and compress a frame sooner
 _PIXELS = {1: ("RGBX", 4), 2: ("RGBX", 4), 3: ("RGB", 3), 4: ("BGR;16", 2), 5: ("BGRX", 4)}
+_LONGEST_SIDE, _NARROWEST = 8192, 16  # pixels, and the ratio of the sides
 _HEADER = re.compile(rb"(?=..\0\0..\0\0[\1-\5]\0\0\0)", re.S)
 
 
@@ -207,17 +208,24 @@ class Screencap:
 def decode(output: bytes) -> Image.Image | None:
     """The picture in what `screencap` wrote, whatever warnings came first."""
     if (start := output.find(b"\x89PNG\r\n", 0, 4096)) >= 0:
-        with suppress(OSError, SyntaxError):
-            return Image.open(io.BytesIO(output[start:])).convert("RGB")
+        with suppress(OSError, SyntaxError, ValueError, struct.error):
+            if _is_a_screen(*struct.unpack_from(">II", output, start + 16)):
+                return Image.open(io.BytesIO(output[start:]), formats=["PNG"]).convert("RGB")
     for header in _HEADER.finditer(output, 0, 4096):
         width, height, kind = struct.unpack_from("<III", output, header.start())
         layout, depth = _PIXELS[kind]
         size = width * height * depth
-        if size and len(output) - header.start() - size in (12, 16):
+        if _is_a_screen(width, height) and len(output) - header.start() - size in (12, 16):
             return Image.frombytes(
                 "RGB", (width, height), memoryview(output)[-size:], "raw", layout
             )
     return None
+
+
+def _is_a_screen(width: int, height: int) -> bool:
+    """A damaged header may name a picture whose pixels, or whose layout, would take gigabytes."""
+    short, long = sorted((width, height))
+    return 0 < long <= min(_LONGEST_SIDE, _NARROWEST * short)
 
 
 def _unpacked(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ from phone_agent.language import relayed, tr
 DEADLINE = 10.0
 LINK_ERRORS = (AdbError, OSError, EOFError, AssertionError, struct.error)
 """adbutils raises the last two when a file transfer is cut."""
+_NAME = r"^(\S.*?)(?<!\s)[ \t]+"  # which may hold spaces
 _ADDRESS = re.compile(r"(\[[\w:.%]+\]|[\w.-]+)(?::([0-9]{1,5}))?")
 
 
@@ -203,10 +204,10 @@ def full_address(address: str, default_port: int | None = 5555) -> str:
 def parse_devices(listing: str) -> list[Attached]:
     """A serial can hold spaces, as in `adb-X-y (2)._adb-tls-connect._tcp`, and so can a state."""
     states = "|".join(["device", *device_data("quirks")["states"], "bootloader|recovery|sideload"])
-    lines = re.findall(rf"^(\S.*?)\s+({states})(?!\S)(?:.*? model:(\S+))?", listing, re.M)
+    lines = re.findall(rf"{_NAME}({states})(?!\S)(?:.*? model:(\S+))?", listing, re.M)
     return [Attached(serial, state, model.replace("_", " ")) for serial, state, model in lines]
 
 
 def parse_services(listing: str) -> list[Announced]:
-    lines = re.findall(r"^(.+?)\s+(_adb\S*_tcp)\.?\s+(\S+:\d+)", listing, re.M)
+    lines = re.findall(rf"{_NAME}(_adb\S{{0,40}}_tcp)\.?\s+(\S+:\d+)", listing, re.M)
     return [Announced(name, address, "pairing" in kind) for name, kind, address in lines]
