@@ -122,7 +122,7 @@ class Session:
         )
         person = spec.person or Callbacks()
         self.ask = Asker(person, self.emit, secrets.scrub, settings.lang, self.dialogue.attend)
-        for doubt in doubts_about(settings.extra_body, Settings.model_fields):
+        for doubt in doubts_about(settings.extra_body, settings.app_aliases, Settings.model_fields):
             self.emit(Notice(text=doubt))
         memory = Memory(settings, self.emit) if spec.memory else None
         self.recall: Recall = memory.recall if memory else _no_notes

@@ -86,6 +86,8 @@ def test_every_setting_is_in_the_manual():
         '[app_aliases]\nDeny-Apps = "com.example.bank"',
         '[app_aliases]\nhome = "~/phones"',
         "[app_aliases]\nmemory = false",
+        '[app_aliases]\nfresh = "yes"',
+        '[app_aliases]\nnotify = "bark://host/key"',
         "[prices]\nmax_cost = 1",
         '[extra_body]\nseed = 1\nconfirm = "all"',
         '[extra_body.thinking]\ntype = "disabled"\nverify = true',
@@ -108,8 +110,20 @@ def test_a_field_of_the_request_may_have_a_settings_name(rig, home):
 
 
 def test_an_alias_with_a_settings_name_may_lead_to_another_name(home):
-    (home / "config.toml").write_text('[app_aliases]\nHome = "米家"\nplan = "Calendar"', "utf-8")
-    assert load_settings().app_aliases == {"Home": "米家", "plan": "Calendar"}
+    """Release dd4699d opened all of these."""
+    aliases = {name: "米家" for name in Settings.model_fields if "_" not in name}
+    aliases |= {"routes": "Maps", "stream": "Twitch", "read-web": "Chrome"}
+    lines = (f'{name} = "{app}"' for name, app in aliases.items())
+    (home / "config.toml").write_text("\n".join(["[app_aliases]", *lines]), "utf-8")
+    assert load_settings().app_aliases == aliases
+
+
+def test_an_alias_that_could_be_the_setting_gives_a_notice(rig, home):
+    aliases = 'model = "Tesla"\nconfirm = "al"\nplan = "Calendar"\nagent = "com.example.agent"'
+    (home / "config.toml").write_text(f"[app_aliases]\n{aliases}", "utf-8")
+    rig.model(['finish(message="Done.")'])
+    assert rig.agent().execute("Do nothing").ok
+    assert [notice.text.split()[0] for notice in rig.kinds("notice")] == ["'model'", "'confirm'"]
 
 
 def test_a_table_keeps_its_own_keys_though_a_setting_has_the_name(home):
