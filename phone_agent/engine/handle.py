@@ -95,11 +95,19 @@ class Run:
 
     @property
     def picture(self) -> Image | None:
-        """The newest picture that the run has, with secrets masked. The phone is asked nothing."""
+        """The newest picture that the run has, with secrets masked. The phone is asked nothing.
+
+        A run that waits for a person takes no capture, so it has one only from its frame stream.
+        """
         if not (session := self._session):
             return None
-        frame = None if session.secrets.are_declared else session.phone.screens.screencap.latest
-        return frame.image if frame else self._looked_at
+        if session.secrets.are_declared:
+            return None if self.question else self._looked_at
+        screens = session.phone.screens
+        if not self.question:
+            return screens.newest()
+        frame = screens.watcher.stream.picture()
+        return frame.image if frame and screens.watcher.stream.followed else None
 
     def listen(self, listener: Listener) -> Callable[[], None]:
         """Give a listener the records so far, and each new one. The call returned ends that."""

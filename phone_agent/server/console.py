@@ -1,6 +1,7 @@
 """All that one `serve` holds, which the routes are handed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from PIL.Image import Image
 
 from phone_agent.adb.link import Link
 from phone_agent.adb.server import Server
+from phone_agent.core.errors import BadInput
 from phone_agent.language import tr
 from phone_agent.server.access import Access
 from phone_agent.server.errors import HttpError
@@ -27,10 +29,18 @@ class Console:
         self.flags, self.access, self.demos = flags, access, demos
         starter = Starter(flags, self.question_link, demos)
         self.settings = starter.settings
-        self.home = self.settings().home
+        at_start = self.settings()
+        self.home, self._lang = at_start.home, at_start.lang
         self.feed = Feed()
         self.queues = Queues(self.home, self.feed, starter)
         self._screens: dict[str, LiveScreen] = {}
+
+    @property
+    def lang(self) -> str:
+        """A question's page must work, and tell a stranger nothing, while config.toml is broken."""
+        with suppress(BadInput):
+            self._lang = self.settings().lang
+        return self._lang
 
     def find_phone(self, wanted: str | None) -> str:
         """The serial of the phone asked for, or of the default one, or of the only one."""
@@ -66,9 +76,8 @@ class Console:
         return None
 
     def _of_run(self, phone: str) -> Image | None:
-        """A run that waits for a person takes no pictures, and no capture can slow it."""
         runs = (queued.run for queued in self.queues.on(phone))
-        return next((run.picture for run in runs if run and run.state == "running"), None)
+        return next((run.picture for run in runs if run), None)
 
 
 async def _console_of(request: Request) -> Console:

@@ -1,7 +1,7 @@
 """The phones' live screens. Viewers pull them, so a slow one only sees fewer pictures.
 
-A run's phone is never captured for a viewer: the viewer gets the picture that the run has. Any
-other phone is captured when it is asked for, once for all who are asking.
+A viewer gets the picture that the phone's run has: its frame stream's newest frame, or else its
+last capture. With no such picture the phone is captured, once for all who are asking.
 """
 
 import io
@@ -21,7 +21,7 @@ from phone_agent.core.screen import Screen
 from phone_agent.guards.secrets import Secrets
 from phone_agent.perception.reader import ScreenReader
 
-LONGEST_SIDE = 1200
+LONGEST_SIDE = 1600  # that of a stream's frame, which is then sent as it is
 GAP = 0.15
 """The least time, in seconds, between two pictures of one phone, however many are watching."""
 BRIEF_WAIT, TOO_OLD = 0.15, 3.0

@@ -9,10 +9,11 @@ import sys
 import pytest
 from PIL import Image
 
-from phone_agent.actions import Finish, Launch, TakeOver
+from phone_agent.actions import Finish, Launch, TakeOver, Tap
 from phone_agent.core.protocols import Decision
+from phone_agent.perception import frames, resemblance
 from phone_agent.sandbox import SimPhone
-from phone_agent.sandbox.endpoint import text_of
+from phone_agent.sandbox.endpoint import image_of, text_of
 from phone_agent.server.queues import LONGEST_QUEUE
 from tests.server.serving import PATIENCE, until
 from tests.support import run_cli
@@ -155,7 +156,7 @@ def test_a_viewer_has_only_an_idle_phone_captured(rig, replies, serve):
     assert captures() == 0
     shown = served.http.get(screen)
     assert captures() > 0
-    assert max(Image.open(io.BytesIO(shown.content)).size) <= 1200
+    assert max(Image.open(io.BytesIO(shown.content)).size) <= 1600
     unchanged = served.http.get(screen, headers={"If-None-Match": shown.headers["etag"]})
     assert unchanged.status_code == 304
     assert served.code("GET", "/phones/absent/screen") == 503
@@ -165,6 +166,46 @@ def test_a_viewer_has_only_an_idle_phone_captured(rig, replies, serve):
     until(lambda: len(replies.model.requests) == 2)
     phone.link.down_until = math.inf  # so that a capture would fail
     until(lambda: served.http.get(screen).raise_for_status().content != shown.content)
+
+
+def test_a_takeover_is_watched_on_the_frame_stream_and_no_picture_of_it_is_kept(
+    rig, home, replies, serve
+):
+    phone = rig.attach(SimPhone("instant", size=(810, 1800), density=360)).phone
+    phone.open(phone.food.package)
+    served, screen = serve(), f"/api/phones/{phone.serial}/screen"
+    run = served.start(task="Search")
+    replies.put(Tap(point=phone.point("search_bar")))
+    until(lambda: len(replies.model.requests) == 2)
+    replies.put(TakeOver(message="Please type it"))
+    question = served.question()["id"]
+
+    def shown():
+        return Image.open(io.BytesIO(served.http.get(screen).raise_for_status().content))
+
+    def shows_the_phone(image):
+        return resemblance.same(frames.sketch(image), frames.sketch(phone.screenshot()))
+
+    served.post(f"/questions/{question}/input", kind="type", text="只有我知道 4471")
+    assert "只有我知道 4471" in phone.texts()
+    captures = sum("screencap" in line for line in phone.lines)
+    until(lambda: shows_the_phone(shown()))
+    phone.go_home()
+    until(lambda: shows_the_phone(shown()))
+    assert shown().size == (720, 1600)
+    assert sum("screencap" in line for line in phone.lines) == captures
+
+    pictures = sorted(home.rglob("*.jp*g"))
+    served.post(f"/questions/{question}", answer=True)
+    replies.put(Finish(message="Done"))
+    assert served.ended(run)["status"] == "done"
+    assert shows_the_phone(image_of(replies.model.requests[2]))
+    [new] = set(home.rglob("*.jp*g")) - set(pictures)
+    assert shows_the_phone(Image.open(new))
+    told = json.dumps([replies.model.requests, served.get(f"/runs/{run}/records")])
+    assert " 4471" not in told
+    files = [path for path in home.rglob("*") if path.is_file()]
+    assert [path for path in files if b" 4471" in path.read_bytes()] == []
 
 
 def test_a_clicked_control_gives_a_step_that_runs_as_a_flow(rig, home, serve):
