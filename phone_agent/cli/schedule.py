@@ -104,9 +104,7 @@ def service(flags: Home) -> None:
 
     entry, how = service_entry(flags.settings())
     out.print(entry)
-    err.print(
-        tr("{how} It reads the model and its key from config.toml, not from your shell.", how=how)
-    )
+    err.print(how)
 
 
 def _show(schedule: "Schedule") -> None:

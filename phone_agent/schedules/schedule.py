@@ -31,6 +31,7 @@ from phone_agent.schedules.times import read_time
 LATE_MINUTES = 60
 LATEST = 7 * 24 * 60
 _ONE_THING = tr("A schedule runs one thing: a task, a flow or the dream.")
+_NO_CAP = tr("A schedule's grant needs a label and a cap: the most that it may pay.")
 
 
 def _zone(name: str) -> str:
@@ -49,7 +50,7 @@ class LastRun(BaseModel):
 
     at: AwareDatetime
     status: str
-    """`started`, `missed`, or the status with which the run ended."""
+    """`started`, `missed`, `cut_off`, or the status with which the run ended."""
     run: str | None = None
 
     @property
@@ -86,9 +87,11 @@ class Schedule(BaseModel):
     def _is_whole(self) -> "Schedule":
         if sum(map(bool, (self.task, self.flow, self.dream))) != 1:
             raise ValueError(_ONE_THING)
+        if not all(grant.max for grant in self.grants):
+            raise ValueError(_NO_CAP)
         try:
             self.next_time()
-        except CronSimError:
+        except (CronSimError, OverflowError):
             raise ValueError(tr("It needs `once`, or five fields in `cron`.")) from None
         return self
 
@@ -188,9 +191,7 @@ def new_schedule(
 def _capped(grant: Mapping[str, str]) -> WrittenGrant:
     label, cap = grant.get("text", "").strip(), grant.get("max", "").strip()
     if not (label and cap):
-        raise ValueError(
-            tr("A schedule's grant needs a label and a cap: the most that it may pay.")
-        )
+        raise ValueError(_NO_CAP)
     read_cap(cap)
     return WrittenGrant(text=label, max=cap)
 

@@ -1,6 +1,5 @@
 """`schedules.json` in the data folder, which the command and `serve` share."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -9,8 +8,9 @@ from typing import Literal
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
+from pydantic_core import PydanticSerializationError
 
-from phone_agent.config.files import read_text
+from phone_agent.config.files import read_text, write_private
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.language import relayed, tr
@@ -18,10 +18,11 @@ from phone_agent.notify import tell_of_missed
 from phone_agent.schedules.schedule import Due, LastRun, Schedule
 
 MOST = 200
+LONGEST = 20_000  # characters of one schedule, so that no file outgrows what can be read
 LARGEST_FILE = 10_000_000
 
 
-class ScheduleFile(BaseModel):
+class ScheduleFile(BaseModel, extra="forbid"):
     """The file's contents."""
 
     version: Literal[1] = 1
@@ -43,14 +44,22 @@ class Schedules:
         try:
             return ScheduleFile.model_validate_json(text or "{}").schedules
         except ValidationError as error:
-            problem = error.errors()[0]
+            problem = min(error.errors(), key=lambda one: one["loc"] != ("version",))
             place = ".".join(map(str, problem["loc"])) or "JSON"
             why = relayed(problem.get("ctx", {}).get("error", problem["msg"]))
+            if place == "version":
+                why = tr("This release reads version 1. If the file is of a newer one, upgrade.")
             raise BadInput(
                 tr("{path} cannot be used. {place}: {why}", path=self.path, place=place, why=why)
             ) from None
 
     def add(self, schedule: Schedule) -> Schedule:
+        try:
+            length = len(schedule.model_dump_json(indent=2))
+        except PydanticSerializationError:
+            raise BadInput(tr("A text of the schedule is not UTF-8.")) from None
+        if length > LONGEST:
+            raise BadInput(tr("A schedule is at most {most:,} characters in all.", most=LONGEST))
         with self._changing() as schedules:
             if len(schedules) >= MOST:
                 raise BadInput(
@@ -74,13 +83,13 @@ class Schedules:
         found = (schedule.due(now) for schedule in self.all())
         return sorted(filter(None, found), key=lambda due: due.at.timestamp())
 
-    def claim(self, due: Due) -> bool:
+    def claim(self, due: Due, run: str | None = None) -> bool:
         """Take this time for oneself. False if it is taken already, or its schedule is removed."""
         with self._changing() as schedules:
             for one in schedules:
                 taken = one.last and one.last.at.timestamp() >= due.at.timestamp()
                 if one.id == due.schedule.id and not taken:
-                    one.last = LastRun(at=due.at, status="started")
+                    one.last = LastRun(at=due.at, status="started", run=run)
                     return True
         return False
 
@@ -92,6 +101,12 @@ class Schedules:
                 if one.id == due.schedule.id and current:
                     one.last = LastRun(at=due.at, status=status, run=run)
 
+    def end_claims(self) -> None:
+        """Mark as cut off each time that an earlier `serve` claimed, and never saw the end of."""
+        for schedule in self.all():
+            if (last := schedule.last) and last.status == "started":
+                self.record(Due(schedule, last.at, missed=False), "cut_off", last.run)
+
     @contextmanager
     def _changing(self) -> Iterator[list[Schedule]]:
         try:
@@ -99,21 +114,14 @@ class Schedules:
             with FileLock(self.path.with_suffix(".lock"), timeout=30):
                 schedules = self.all()
                 yield schedules
-                self._write(ScheduleFile(schedules=schedules))
+                text = ScheduleFile(schedules=schedules).model_dump_json(
+                    indent=2, exclude_none=True
+                )
+                write_private(self.path, text)
         except OSError as error:
             raise BadInput(
                 tr("Cannot write {path}: {error}.", path=self.path, error=error)
             ) from error
-
-    def _write(self, contents: ScheduleFile) -> None:
-        path = self.path.resolve()
-        draft = path.with_suffix(".new")
-        draft.touch(0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(contents.model_dump_json(indent=2, exclude_none=True))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
 
 
 def report_missed(settings: Settings, due: Due) -> bool:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 
 from cronsim import CronSim, CronSimError
 
@@ -11,12 +11,17 @@ from phone_agent.config.files import device_data
 from phone_agent.core.errors import BadInput
 from phone_agent.language import tr
 
+LONGEST = 200  # characters
 _CLOCK = re.compile(
     r"(?<![\d:])(\d{1,2})(?::(\d\d)(?::(\d\d))?|\s*[点时]\s*(?:(半)|(\d{1,2})\s*分?|整)?"
     r"|(?=\s*[ap]\.?m))(?![\d:])"
 )
 _DATE = re.compile(r"(\d{4})[-/年](\d{1,2})[-/月](\d{1,2})[日号t]?")
 _CRON = re.compile(r"[\d*][\d*/,-]*\s+[\d*][\d*/,-]*(\s+[\w*/,#-]+){3}", re.ASCII)
+_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
+_NUMERAL = re.compile(
+    r"(?<![周期])[零一二两三四五六七八九十]+(?=[点时分]|个?小时)"
+)  # not 周一's day
 _RANGE = re.compile(r"(\w+?)\s*(?:-|–|~|\bto\b|到|至)\s*(周.|星期.|[a-z]+)")
 
 
@@ -25,13 +30,16 @@ def read_time(written: str, now: datetime) -> str | datetime:
 
     Every word must be understood. One that is not could be what the writer meant most.
     """
+    if len(written) > LONGEST:
+        raise BadInput(tr("A time is at most {most} characters long.", most=LONGEST))
     text = unicodedata.normalize("NFKC", written).strip().lower()
     try:
         if _CRON.fullmatch(text):
             next(CronSim(text, now))
             return " ".join(text.split())
+        text = _NUMERAL.sub(_in_figures, text)
         return _interval(text) or _by_the_clock(text, now)
-    except (ValueError, CronSimError, StopIteration):
+    except (ValueError, KeyError, OverflowError, CronSimError, StopIteration):
         raise BadInput(
             tr(
                 "Cannot read the time {written!r}. Write it like 08:00, weekdays 8:30am, "
@@ -39,6 +47,12 @@ def read_time(written: str, now: datetime) -> str | datetime:
                 written=written,
             )
         ) from None
+
+
+def _in_figures(numeral: re.Match[str]) -> str:
+    """二十一 as 21."""
+    tens, ten, ones = numeral[0].rpartition("十")
+    return str(10 * _DIGITS[tens or "一"] * len(ten) + _DIGITS[ones.lstrip("零") or "零"])
 
 
 def _interval(text: str) -> str | None:
@@ -80,7 +94,9 @@ def _by_the_clock(text: str, now: datetime) -> str | datetime:
     at = time(_hour(int(hour), meant["parts"]), minute, int(second or 0))
     dates += [now.date() + timedelta(int(ahead)) for ahead in meant["dates"]]
     if len(dates) == 1 and not meant["days"]:
-        return datetime.combine(dates[0], at, now.tzinfo)
+        once = datetime.combine(dates[0], at, now.tzinfo)
+        once.astimezone(timezone.utc)  # it overflows at the calendar's ends
+        return once
     if dates or at.second or ("*" in meant["days"] and len(meant["days"]) > 1):
         raise ValueError
     return f"{at.minute} {at.hour} * * {','.join(dict.fromkeys(meant['days'])) or '*'}"

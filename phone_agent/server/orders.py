@@ -62,21 +62,29 @@ def save_orders(home: Path, orders: Iterable[RunOrder]) -> None:
 
 
 def load_orders(home: Path) -> list[RunOrder]:
-    """The orders of the last `serve`. None that it had started, or that is stale, is queued."""
+    """The orders of the last `serve`, as it left them."""
     path = _path(home)
     try:
         text = read_text(path, LARGEST_FILE) if path.exists() else "{}"
-        orders = OrderFile.model_validate_json(text).orders
+        return OrderFile.model_validate_json(text).orders
     except ValidationError:
         why = tr("{path} is damaged, or of a newer phone-agent. Delete it, or upgrade.", path=path)
         raise BadInput(why) from None
-    for order in orders:
-        if order.state == "started" or (order.state == "queued" and time.time() - order.at > STALE):
-            order.state = "ended"
-            if not order.is_journalled(home):
-                why = tr("The console stopped before this run began.")
-                order.outcome = Outcome.of(Interrupted(why))
-    return orders
+
+
+def end_abandoned(home: Path, orders: Iterable[RunOrder]) -> list[RunOrder]:
+    """End the orders that the last `serve` had started, or that are stale, and give those."""
+    abandoned = [
+        order
+        for order in orders
+        if order.state == "started" or (order.state == "queued" and time.time() - order.at > STALE)
+    ]
+    for order in abandoned:
+        order.state = "ended"
+        if not order.is_journalled(home):
+            why = tr("The console stopped before this run began.")
+            order.outcome = Outcome.of(Interrupted(why))
+    return abandoned
 
 
 def _path(home: Path) -> Path:

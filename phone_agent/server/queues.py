@@ -14,7 +14,7 @@ from phone_agent.runs.store import StoredRun
 from phone_agent.server.errors import HttpError
 from phone_agent.server.feed import Feed
 from phone_agent.server.history import RunHistory
-from phone_agent.server.orders import RunOrder, load_orders, save_orders
+from phone_agent.server.orders import RunOrder, end_abandoned, load_orders, save_orders
 from phone_agent.server.queued_run import QueuedRun
 from phone_agent.server.starter import Starter
 
@@ -41,6 +41,9 @@ class Queues:
     def __init__(self, home: Path, feed: Feed, starter: Starter) -> None:
         self._home, self._feed, self._starter = home, feed, starter
         self._orders = {order.id: order for order in load_orders(home)}
+        self.abandoned = end_abandoned(home, self._orders.values())
+        """The orders that the last `serve` left unfinished, and that will not start again."""
+        self._left_waiting = [order for order in self._orders.values() if order.state == "queued"]
         self._runs: dict[str, QueuedRun] = {}
         self._changed = threading.Condition()
         self._closing = False
@@ -48,8 +51,10 @@ class Queues:
 
     def open(self) -> None:
         """Go on with what the last `serve` left waiting."""
-        for order in self.orders().values():
-            if order.state == "queued":
+        with self._changed:
+            if self.abandoned:
+                save_orders(self._home, self._orders.values())
+            for order in self._left_waiting:
                 self._enqueue(order, None)
 
     def orders(self) -> dict[str, RunOrder]:
@@ -172,8 +177,13 @@ class Queues:
         with self._changed:
             del self._runs[order.id]
             self._changed.notify_all()
-            if outcome:
+            # Nobody meant to stop a schedule's run at a reboot, so the next `serve` tells of it.
+            if outcome and not (self._closing and order.is_due and _was_stopped(outcome)):
                 order.state, order.outcome = "ended", None if outcome.run else outcome
                 if info := self.history.find(order.id):
                     self._feed.publish("run", info)
                 save_orders(self._home, self._orders.values())
+
+
+def _was_stopped(outcome: Outcome) -> bool:
+    return outcome.status is Status.INTERRUPTED

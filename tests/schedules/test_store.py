@@ -96,6 +96,10 @@ def test_a_change_of_the_clocks_neither_skips_nor_repeats_a_run(home, when, star
         ({"task": "Pay, 密码是135790"}, "secret:NAME"),
         ({"grants": [{"text": "Pay"}]}, "and a cap"),
         ({"grants": [{"text": "Pay", "max": "cheap"}]}, "one sum"),
+        ({"when": "a" * 100_000}, "at most 200"),
+        ({"grants": [{"text": "Pay", "max": "$5"}] * 1000}, "in all"),
+        ({"when": "9999-12-31 23:59", "zone": "America/New_York"}, "Cannot read the time"),
+        ({"task": b"\xc7\xa9\xb5\xbd".decode(errors="surrogateescape")}, "not UTF-8"),
         ({"late_minutes": 0}, "minutes late"),
         ({"params": {"a": "b"}}, "Only a flow"),
         ({"task": None, "flow": "nowhere.yaml"}, "nowhere.yaml"),
@@ -117,7 +121,15 @@ def test_a_file_of_version_1_opens_whole(home, saved):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"version": 1', '"version": 2'), ("]\n}", ""), ("30 8", "30 88"), ('"grants"', '"grant"')],
+    [
+        ('"version": 1', '"version": 2'),
+        ("]\n}", ""),
+        ("30 8", "30 88"),
+        ('"grants"', '"grant"'),
+        ('"schedules"', '"schedule"'),
+        (', "max": "20元"', ""),
+        ("2026-12-26T09", "9999-12-31T23"),
+    ],
 )
 def test_a_file_that_cannot_be_used_is_named_and_left_as_it_is(home, old, new):
     path = shutil.copy(ROOT / "tests/formats/schedules-1.json", home / "schedules.json")
@@ -148,3 +160,5 @@ def test_the_service_entry_keeps_an_odd_folder_one_word(tmp_path):
     assert unit["Service"]["Restart"] == "always"
     job = plistlib.loads(service_entry(settings, platform="darwin").entry.encode())
     assert job["KeepAlive"] and job["ProgramArguments"][-3:] == ["serve", "--home", str(home)]
+    task = service_entry(load_settings(home=tmp_path / "Ann's data"), platform="win32").entry
+    assert f"""-Argument '-m phone_agent serve --home "{tmp_path}/Ann''s data"'""" in task

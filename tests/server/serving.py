@@ -25,11 +25,12 @@ def until(look):
 class Served:
     """One `serve`. Its requests carry the token that it printed, or that it was given."""
 
-    def __init__(self, *flags, env=None):
-        env = environment(env)
+    def __init__(self, *flags, env=None, command=(*COMMAND, "serve"), whole_env=None, cwd=None):
+        env = whole_env or environment(env)
         self.process = subprocess.Popen(
-            [*COMMAND, "serve", "--port", "0", *flags],
+            [*command, "--port", "0", *flags],
             env=env,
+            cwd=cwd,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",

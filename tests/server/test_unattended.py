@@ -1,16 +1,23 @@
 """What `serve` does with nobody at the page: links, timeouts, schedules, and being killed."""
 
+import configparser
+import json
+import shlex
+import shutil
+import sys
 import threading
 from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from phone_agent.actions import Finish, Tap
+from phone_agent.actions import Ask, Finish, Tap
 from phone_agent.runs.lock import PhoneLock
 from phone_agent.sandbox import Solver, start_task
 from phone_agent.sandbox.endpoint import text_of
 from phone_agent.schedules import Schedules, new_schedule
-from tests.server.serving import PATIENCE, until
+from phone_agent.server.orders import load_orders
+from tests.server.serving import PATIENCE, Served, until
+from tests.support import ROOT, run_cli
 
 pytestmark = pytest.mark.slow
 
@@ -146,7 +153,7 @@ def test_a_schedule_dreams_or_pays_within_its_cap_and_asks_above_it(rig, home, s
     assert "serve" in served.get("/service")["entry"]
 
 
-def test_a_killed_serve_comes_back_with_its_queue_and_sends_no_action_twice(rig, serve):
+def test_a_killed_serve_comes_back_with_its_queue_and_sends_no_action_twice(rig, receiver, serve):
     rig.set(confirm="never")  # the gate has no part in this, and takes a second to load
     rig.phone.open(rig.phone.settings_app.package)
     replies = iter([Tap(point=rig.phone.point("Battery"))])
@@ -174,6 +181,75 @@ def test_a_killed_serve_comes_back_with_its_queue_and_sends_no_action_twice(rig,
     assert (run["status"], run["resumable"]) == ("cut_off", True)
     assert "may have landed" in run["sent"][0]
     assert not any("Open Battery" in text_of(request) for request in model.requests[1:])
+    [told] = until(lambda: receiver.bodies)
+    assert "Open Battery" in told and "can be resumed" in told and first in told
     again.post(f"/runs/{first}/resume")
     assert again.ended(first)["status"] == "done"
     assert len(rig.phone.touches) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no signal that can be caught.")
+def test_a_schedules_open_question_ends_with_serve_and_is_asked_anew_on_resuming(
+    rig, home, receiver, serve
+):
+    rig.set(confirm="never")  # the question is the model's own
+    phone, timeout = rig.phone, "system/screen_off_timeout"
+    phone.settings[timeout] = "600000"
+    rig.model(lambda request: Finish() if "Mocha" in text_of(request) else Ask(question="Which?"))
+    was_due(home, 2, "Order a drink")
+
+    served = serve()
+    run = served.question()["run"]
+    queued = served.start(task="And a Mocha for later")
+    assert phone.settings[timeout] != "600000"
+    assert served.stop() == 0
+    assert phone.settings[timeout] == "600000"
+    assert not PhoneLock(home, phone.serial).is_taken()
+
+    served = serve()
+    assert served.ended(queued)["status"] == "done"
+    assert served.get("/questions") == []
+    assert served.get(f"/runs/{run}")["resumable"]
+    until(lambda: any("can be resumed" in body for body in receiver.bodies))
+    served.post(f"/runs/{run}/resume")
+    old, new = until(lambda: receiver.links()[1:] and receiver.links())
+    old = new.rpartition("/")[0] + "/" + old.rpartition("/")[2]  # the port is another now
+    assert served.stranger.post(old, data={"answer": "yes", "text": "Tea"}).status_code == 410
+    assert served.stranger.post(new, data={"answer": "yes", "text": "x" * 2001}).status_code == 400
+    assert served.stranger.post(new, data={"answer": "yes", "text": "Mocha"}).status_code == 200
+    assert served.ended(run)["status"] == "done"
+    assert [one["id"] for one in served.get("/runs") if one["schedule"]] == [run]
+    assert sum("can be resumed" in body for body in receiver.bodies) == 1
+
+
+def test_orders_of_format_1_open_whole_and_none_that_is_old_starts(rig, home, receiver, serve):
+    sample = ROOT / "tests/formats/orders-1.json"
+    (home / "serve").mkdir()
+    shutil.copy(sample, home / "serve" / "orders.json")
+    written = json.loads(sample.read_text("utf-8"))["orders"]
+    opened = [order.model_dump(mode="json", exclude_unset=True) for order in load_orders(home)]
+    assert opened == written
+    schedule = was_due(home, 2, "Check in")
+    Schedules(home).claim(schedule.due(), written[1]["id"])  # as a killed `serve` leaves it
+
+    served = serve()
+    statuses = {run["task"]: run["status"] for run in served.get("/runs")}
+    assert statuses == {
+        "打开设置": "unavailable",
+        "Check in": "interrupted",
+        "order": "interrupted",
+    }
+    until(lambda: lasts(served)[0]["last"]["status"] == "cut_off")
+    assert ["before this run began" in body for body in receiver.bodies] == [True, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The entry is systemd's.")
+def test_the_service_entry_starts_serve_on_the_same_data_folder(rig, home, tmp_path):
+    schedule = Schedules(home).add(new_schedule("2999-01-01 08:00", "Check in"))
+    printed = run_cli("schedule", "service", "--home", home.name, cwd=home.parent).stdout
+    unit = configparser.RawConfigParser()
+    unit.read_string(printed)
+    command, [path] = (shlex.split(unit["Service"][key]) for key in ("ExecStart", "Environment"))
+    bare = dict([path.split("=", 1)], HOME=str(tmp_path), **rig.box.env)
+    with Served(command=command, whole_env=bare, cwd=tmp_path) as served:
+        assert [one["id"] for one in served.get("/schedules")] == [schedule.id]
