@@ -16,10 +16,15 @@ from phone_agent.language import tr
 from phone_agent.server import links
 from phone_agent.server.access import LARGEST_BODY, AccessMiddleware
 from phone_agent.server.api import events, flows, memory, phones, questions, runs, schedules, setup
+from phone_agent.server.api.common import Responses
 from phone_agent.server.console import Console
 from phone_agent.server.errors import HttpError, Problem, error_response
 
 STATIC = Path(__file__).with_name("static")
+_FAILURES: Responses = {
+    "4XX": {"model": Problem, "description": "The request is refused."},
+    503: {"model": Problem, "description": "A phone, a service or the disk cannot be used."},
+}
 
 
 def make_app(console: Console) -> FastAPI:
@@ -30,13 +35,14 @@ def make_app(console: Console) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # an address may be a secret
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.console = console
     described_token = Depends(HTTPBearer(auto_error=False))  # the middleware checks it
     api = APIRouter(prefix="/api", dependencies=[described_token])
     for area in (runs, questions, events, phones, flows, schedules, memory, setup):
-        api.include_router(area.router, responses={"4XX": {"model": Problem}})
+        api.include_router(area.router, responses=_FAILURES)
     app.include_router(api)
     app.include_router(links.router, include_in_schema=False)
     app.add_api_route("/", _page, methods=["GET", "HEAD"], include_in_schema=False)
@@ -58,7 +64,9 @@ async def _tell(request: Request, error: Exception) -> Response:
         case Stop():
             stop = error
         case HTTPException():
-            stop = HttpError(error.status_code, error.detail)
+            response = error_response(request, HttpError(error.status_code, error.detail))
+            response.headers.update(error.headers or {})
+            return response
         case RequestValidationError():
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))[:100]

@@ -58,14 +58,10 @@ class Feed:
             return list(islice(self._events, start, start + BATCH))
 
     async def stream(self, seen: int, lang: str) -> AsyncIterator[bytes]:
-        self.viewers += 1
-        try:
-            spoke_at = -HEARTBEAT + time.monotonic()
-            while not self.closed:
-                events = self.after(seen) if seen != self.last_id else []
-                if events or time.monotonic() - spoke_at >= HEARTBEAT:
-                    seen, spoke_at = events[-1].id if events else seen, time.monotonic()
-                    yield b"".join(event.encoded(lang) for event in events) or b": alive\n\n"
-                await asyncio.sleep(0 if len(events) == BATCH else POLL)
-        finally:
-            self.viewers -= 1
+        spoke_at = time.monotonic() - HEARTBEAT
+        while not self.closed:
+            events = self.after(seen) if seen != self.last_id else []
+            if events or time.monotonic() - spoke_at >= HEARTBEAT:
+                seen, spoke_at = events[-1].id if events else seen, time.monotonic()
+                yield b"".join(event.encoded(lang) for event in events) or b": alive\n\n"
+            await asyncio.sleep(0 if len(events) == BATCH else POLL)

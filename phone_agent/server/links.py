@@ -15,7 +15,7 @@ from fastapi.responses import HTMLResponse, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from phone_agent.language import in_lang, tr
-from phone_agent.server.api.questions import give_answer, picture_of
+from phone_agent.server.api.questions import LONGEST_TEXT, give_answer, picture_of
 from phone_agent.server.api.runs import report_of
 from phone_agent.server.console import Console, TheConsole
 from phone_agent.server.errors import HttpError
@@ -64,7 +64,8 @@ def _answer(console: Console, secret: str, form: dict[str, list[str]]) -> Respon
         return _page(console, "gone")
     question, button = found[1], form.get("answer")
     words = form.get("text", [""])[0].strip() if question.form != "confirm" else ""
-    if button != ["no"] and (button != ["yes"] or (question.form == "choose" and not words)):
+    will_do = len(words) <= LONGEST_TEXT and (words or question.form != "choose")
+    if button != ["no"] and not (button == ["yes"] and will_do):
         return _page(console, "open", question, secret, code=400)
     answer = button == ["yes"] and (words or True)
     if not give_answer(*found, answer):
@@ -79,7 +80,7 @@ def _page(
     secret: str = "",
     code: int = 200,
 ) -> Response:
-    lang = console.settings().lang
+    lang = console.lang
     if question:
         picture = question.picture and f"/q/{secret}/picture"
         texts = {name: in_lang(getattr(question, name), lang) for name in ("text", "task")}

@@ -3,8 +3,12 @@
 import asyncio
 import json
 import re
+import socket
 import stat
 import sys
+from collections import Counter
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 from starlette.datastructures import Headers
@@ -17,7 +21,8 @@ from phone_agent.sandbox import SimPhone
 from phone_agent.server import first_use
 from phone_agent.server.access import LARGEST_BODY, Access
 from phone_agent.server.errors import HttpError
-from phone_agent.server.feed import KEPT_EVENTS, Feed
+from phone_agent.server.feed import KEPT_EVENTS, MOST_VIEWERS, Feed
+from tests.server.serving import until
 from tests.support import ROOT, run_cli
 
 KEY = "sk-first-0123456789"
@@ -44,6 +49,7 @@ def test_every_route_needs_the_token_and_refuses_other_sites(rig, home, serve):
 
     bodies = [b"", b"{", b"[]", b"\xff", b"[" * 50_000, b'{"task": " "}', b'{"task": 1}']
     bodies += [b'{"task": "x", "phon": "y"}', b'{"task": "x", "demo": "coffee"}']
+    bodies += [b'{"task": "x", "plan": "no"}', rb'{"task": "x", "phone": "\ud800"}']
     bodies += [b'{"task": "{{secret:NONE}}"}', json.dumps({"task": "x" * 10_001}).encode()]
     for body in bodies:
         refused = served.http.post(
@@ -55,8 +61,25 @@ def test_every_route_needs_the_token_and_refuses_other_sites(rig, home, serve):
     assert served.get("/runs") == []
     assert served.code("GET", "/runs/%2e%2e") == 404
 
+    assert served.http.put("/api/service").headers["allow"] == "GET"
+    assert served.code("POST", "/schedules", when="8:00", flow=str(home / "config.toml")) == 404
+
+    address = urlsplit(served.url)
+    request = f"GET /api/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {served.token}"
+    with ExitStack() as stack:
+        opened = (socket.create_connection((address.hostname, address.port)) for _ in range(60))
+        burst = list(map(stack.enter_context, opened))
+        for viewer in burst:
+            viewer.sendall(f"{request}\r\n\r\n".encode())
+        codes = Counter(viewer.recv(12)[-3:] for viewer in burst)
+        assert codes == {b"200": MOST_VIEWERS, b"429": 60 - MOST_VIEWERS}
+        assert served.code("GET", "/events") == 429
+    until(lambda: next(served.events(), None))
+
     second = run_cli("serve", "--port", "0")
     assert (second.returncode, "Another `serve`" in second.stderr) == (3, True)
+    (home / "config.toml").write_text("broken")
+    assert served.stranger.get("/q/unknown").status_code == 410
 
 
 @pytest.mark.parametrize(

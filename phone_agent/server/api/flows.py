@@ -1,6 +1,7 @@
 """The flows and the remembered routes that can be run with one request."""
 
 import re
+from datetime import datetime
 from pathlib import Path
 
 from fastapi import APIRouter, Response
@@ -39,6 +40,16 @@ class FlowList(BaseModel):
     flows: list[FlowInfo]
 
 
+class RouteInfo(BaseModel):
+    """A remembered route. Its `id` is that of the run that found it."""
+
+    id: str
+    task: str
+    at: datetime
+    moves: int
+    apps: list[str]
+
+
 class SaveBody(RequestBody):
     """The new flow's name, which is its file's too."""
 
@@ -66,10 +77,10 @@ def save_as_flow(id: str, body: SaveBody, console: TheConsole, respond: Localize
 
 
 @router.get("/routes")
-def list_routes(console: TheConsole) -> list[dict[str, object]]:
+def list_routes(console: TheConsole) -> list[RouteInfo]:
     """The tasks that were done before, and that need few model calls or none the next time."""
     return [
-        {"id": one.run, "task": one.task, "at": one.at, "moves": one.moves, "apps": one.apps}
+        RouteInfo(id=one.run, task=one.task, at=one.at.astimezone(), moves=one.moves, apps=one.apps)
         for one in Routes(console.settings()).all()
     ]
 

@@ -1,6 +1,7 @@
 """What the agent remembers."""
 
 from fastapi import APIRouter
+from pydantic import BaseModel
 
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
@@ -18,6 +19,26 @@ MOST_HITS = 50
 router = APIRouter(prefix="/memory", tags=["memory"])
 
 
+class EntryInfo(BaseModel):
+    """One remembered sentence, as `memory list --json` gives it."""
+
+    id: str
+    text: str
+    kind: str
+    source: str
+    date: str | None
+    confidence: float
+    page: str
+
+
+class Forgotten(BaseModel):
+    """What is gone, how many Git `commits` still hold it, and where else it may stand."""
+
+    forgotten: list[EntryInfo]
+    commits: int
+    elsewhere: list[str]
+
+
 class EntryBody(RequestBody):
     """One sentence, for an app's page, for the profile, or else for the general page."""
 
@@ -26,7 +47,7 @@ class EntryBody(RequestBody):
     profile: bool = False
 
 
-@router.get("")
+@router.get("", response_model=list[EntryInfo])
 def list_entries(console: TheConsole, query: str = "", page: str = "") -> list[dict[str, object]]:
     """The long-term entries, or those of one page, or the best ones for a query."""
     settings = _settings(console)
@@ -37,12 +58,12 @@ def list_entries(console: TheConsole, query: str = "", page: str = "") -> list[d
     return [hit.as_json() for hit in hits]
 
 
-@router.post("")
+@router.post("", response_model=EntryInfo)
 def add_entry(body: EntryBody, console: TheConsole) -> dict[str, object]:
     return edit.add(_settings(console), body.text, app=body.app, profile=body.profile).as_json()
 
 
-@router.delete("/{id}")
+@router.delete("/{id}", response_model=Forgotten)
 def forget_entry(id: str, console: TheConsole, purge: bool = False) -> dict[str, object]:
     """Forget one entry. Without `purge`, the Git `commits` that are counted still hold it."""
     settings = _settings(console)

@@ -1,6 +1,6 @@
 """The phones, their live screens and controls, and connecting new ones."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Response
 from pydantic import BaseModel
@@ -30,6 +30,33 @@ class PhoneInfo(BaseModel):
     queue: list[str]
     busy: bool
     """Whether a run waits for another process to let go of it."""
+
+
+class Connected(BaseModel):
+    """A phone on Wi-Fi. One that is paired, and still has to be connected, has no `id`."""
+
+    id: str | None
+
+
+class ControlInfo(BaseModel):
+    """One control or text. Its `box` is left, top, right and bottom, from 0 to 1000."""
+
+    number: int
+    text: str
+    id: str
+    state: list[str]
+    box: list[int]
+    target: str | dict[str, Any]
+    step: str
+    """The line of a flow that taps it."""
+
+
+class Controls(BaseModel):
+    """What is on a phone's screen."""
+
+    app: str | None
+    package: str | None
+    elements: list[ControlInfo]
 
 
 class ConnectBody(RequestBody):
@@ -65,19 +92,19 @@ def list_phones(console: TheConsole, respond: Localized) -> Response:
 
 
 @router.post("/connect")
-def connect_phone(body: ConnectBody, console: TheConsole) -> dict[str, str]:
-    """Connect to a phone over Wi-Fi, and give its `id`."""
-    return {"id": wireless.connect(Server(console.settings()), body.address)}
+def connect_phone(body: ConnectBody, console: TheConsole) -> Connected:
+    """Connect to a phone over Wi-Fi."""
+    return Connected(id=wireless.connect(Server(console.settings()), body.address))
 
 
 @router.post("/pair")
-def pair_phone(body: PairBody, console: TheConsole) -> dict[str, str | None]:
-    """Pair with a phone. If the `id` is null, it is paired, and still has to be connected."""
+def pair_phone(body: PairBody, console: TheConsole) -> Connected:
+    """Pair with a phone, and connect to it if it announces itself."""
     code = "".join(body.code.split())
-    return {"id": wireless.pair(Server(console.settings()), code, body.address)}
+    return Connected(id=wireless.pair(Server(console.settings()), code, body.address))
 
 
-@router.get("/{id}/screen", response_class=Response, responses=JPEG)
+@router.get("/{id}/screen", response_class=Response, responses=JPEG | {304: {}})
 def get_screen(
     id: str, console: TheConsole, if_none_match: Annotated[str, Header()] = ""
 ) -> Response:
@@ -89,10 +116,10 @@ def get_screen(
 
 
 @router.get("/{id}/controls")
-def get_controls(id: str, console: TheConsole) -> dict[str, object]:
+def get_controls(id: str, console: TheConsole) -> Controls:
     """What `inspect --json` gives, with a flow's `step` for each of the `elements`."""
     if any(queued.run and not queued.question for queued in console.queues.on(id)):
         raise HttpError(409, tr("A run is using this phone. Try again when it has ended."))
     screen, things = inspection.inspect_phone(console.settings(device_id=id))
-    elements = [{**thing, "step": inspection.step_for(thing)} for thing in things]
-    return {"app": screen.app, "package": screen.package, "elements": elements}
+    elements = [ControlInfo(**thing, step=inspection.step_for(thing)) for thing in things]
+    return Controls(app=screen.app, package=screen.package, elements=elements)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 from fastapi.responses import FileResponse, Response
-from pydantic import Field, StrictBool, StrictStr
+from pydantic import BaseModel, Field, StrictBool, StrictStr
 
 from phone_agent.actions import Append, Erase, LongPress, Press, Swipe, Tap, Type
 from phone_agent.core.errors import ActionFailed, BadInput
@@ -30,6 +30,13 @@ class AnswerBody(RequestBody):
     answer: StrictBool | Annotated[StrictStr, Field(max_length=LONGEST_TEXT)]
 
 
+class Answered(BaseModel):
+    """The question that was answered, and its run."""
+
+    id: str
+    run: str
+
+
 @router.get("", response_model=list[QuestionInfo])
 def list_questions(console: TheConsole, respond: Localized) -> Response:
     """The questions that wait for an answer."""
@@ -37,7 +44,7 @@ def list_questions(console: TheConsole, respond: Localized) -> Response:
 
 
 @router.post("/{id}")
-def answer_question(id: str, body: AnswerBody, console: TheConsole) -> dict[str, str]:
+def answer_question(id: str, body: AnswerBody, console: TheConsole) -> Answered:
     """Answer a question. Only `true` lets a payment go ahead."""
     queued, question = console.question(id)
     answer = body.answer
@@ -47,7 +54,7 @@ def answer_question(id: str, body: AnswerBody, console: TheConsole) -> dict[str,
         raise BadInput(tr("This question takes words, or false."))
     if not give_answer(queued, question, answer):
         raise HttpError(404, tr("That question is not open. It was answered, or it expired."))
-    return {"id": id, "run": question.run}
+    return Answered(id=id, run=question.run)
 
 
 @router.get("/{id}/picture", response_class=Response, responses=JPEG)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
@@ -57,6 +57,12 @@ class CorrectionBody(RequestBody):
     """What the run should hear before its next action."""
 
     text: str
+
+
+class ReportLink(BaseModel):
+    """A `url` that opens one report, and nothing else, for ten minutes and with no token."""
+
+    url: str
 
 
 @router.post("", response_model=RunInfo)
@@ -141,19 +147,20 @@ def resume_run(id: str, console: TheConsole, respond: Localized) -> Response:
     return respond(console.queues.add(order).info())
 
 
-@router.get("/{id}/report", response_class=HTMLResponse)
+@router.get(
+    "/{id}/report", response_class=Response, responses={200: {"content": {"text/html": {}}}}
+)
 def get_report(id: str, request: Request, console: TheConsole) -> Response:
     """The run, frame by frame, as one HTML file."""
     return report_of(console, id, language_of(request))
 
 
 @router.post("/{id}/report-link")
-def link_to_report(id: str, request: Request, console: TheConsole) -> dict[str, str]:
-    """A `url` that opens this report, and nothing else, for ten minutes and with no token."""
+def link_to_report(id: str, request: Request, console: TheConsole) -> ReportLink:
     console.queues.history.stored(id)
     expires = round(time.time()) + REPORT_LINK_SECONDS
     signature = console.access.sign(f"report {id} {expires}")
-    return {"url": f"/report/{id}/{expires}/{signature}?lang={language_of(request)}"}
+    return ReportLink(url=f"/report/{id}/{expires}/{signature}?lang={language_of(request)}")
 
 
 def report_of(console: Console, id: str, lang: str) -> Response:
@@ -171,7 +178,7 @@ def _order(body: RunBody, console: Console, settings: Settings) -> RunOrder:
     planned = settings.plan if body.plan is None else body.plan
     order = RunOrder(
         phone="",
-        task=(body.task or "").encode(errors="replace").decode().strip(),
+        task=(body.task or "").strip(),
         mode="plan" if planned and not body.demo else "task",
         settings=body.model_dump(include={"fresh", "lang"}, exclude_none=True),
         follows=body.follows,

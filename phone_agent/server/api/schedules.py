@@ -1,6 +1,7 @@
 """Schedules, and the service entry that keeps them running."""
 
 from fastapi import APIRouter, Request, Response
+from pydantic import AwareDatetime, BaseModel, Field
 
 from phone_agent.core.errors import BadInput
 from phone_agent.language import in_lang, tr
@@ -16,6 +17,20 @@ from phone_agent.server.views import RunInfo
 from phone_agent.server.wording import language_of
 
 router = APIRouter(tags=["schedules"])
+
+
+class ScheduleInfo(Schedule):
+    """A schedule, as `schedule list --json` gives it. `next` is null once its time has passed."""
+
+    title_: str = Field(alias="title")
+    next: AwareDatetime | None
+
+
+class ServiceInfo(BaseModel):
+    """The `entry` that has the system keep this console running, and `how` to install it."""
+
+    entry: str
+    how: str
 
 
 class GrantBody(RequestBody):
@@ -39,13 +54,13 @@ class ScheduleBody(RequestBody):
     late_minutes: int = LATE_MINUTES
 
 
-@router.get("/schedules")
+@router.get("/schedules", response_model=list[ScheduleInfo])
 def list_schedules(console: TheConsole) -> list[dict[str, object]]:
     """What `schedule list --json` gives."""
     return [schedule.as_json() for schedule in Schedules(console.home).all()]
 
 
-@router.post("/schedules")
+@router.post("/schedules", response_model=ScheduleInfo)
 def add_schedule(body: ScheduleBody, console: TheConsole) -> dict[str, object]:
     if body.flow:
         offered_flow(console.settings(), body.flow)
@@ -67,11 +82,10 @@ def run_schedule(id: str, console: TheConsole, respond: Localized) -> Response:
 
 
 @router.get("/service")
-def get_service_entry(request: Request, console: TheConsole) -> dict[str, str]:
-    """The `entry` that has the system keep this console running, and `how` to install it."""
+def get_service_entry(request: Request, console: TheConsole) -> ServiceInfo:
     flags = ["--host", console.access.host, "--port", str(console.access.port)]
     entry, how = service_entry(console.settings(), flags + ["--sandbox"] * bool(console.demos))
-    return {"entry": entry, "how": in_lang(how, language_of(request))}
+    return ServiceInfo(entry=entry, how=in_lang(how, language_of(request)))
 
 
 def _find(console: Console, id: str) -> Schedule:
