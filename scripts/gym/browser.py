@@ -5,7 +5,7 @@ import logging
 import re
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from types import SimpleNamespace
@@ -74,10 +74,11 @@ class Episode:
 class _Tab:
     """Lets the ADB server's threads use a page that belongs to the event loop."""
 
-    def __init__(self, page: Any, devtools: Any, scale: int) -> None:
+    def __init__(self, page: Any, devtools: Any) -> None:
         self._page, self._devtools, self._loop = page, devtools, asyncio.get_running_loop()
-        self._clip = {"x": 0, "y": 0, "width": WIDTH, "height": HEIGHT, "scale": scale}
         self._capturing = asyncio.Lock()
+        self._painted = ""
+        devtools.on("Page.screencastFrame", self._keep)
 
     def call(self, function: str, *arguments: object) -> Any:
         return self._wait(self._page.evaluate(f"given => ({function})(...given)", list(arguments)))
@@ -85,9 +86,24 @@ class _Tab:
     def capture(self) -> str:
         return str(self._wait(self._capture())["data"])
 
+    def painted(self) -> str:
+        """Chrome's screencast sends a frame whenever the page is painted, as Android does."""
+        if not self._painted:
+            self._painted = self.capture()
+            options = {"format": "jpeg", "quality": 90}  # it cannot write PNGs quickly enough
+            self._wait(self._devtools.send("Page.startScreencast", options))
+        return self._painted
+
+    async def _keep(self, frame: dict[str, Any]) -> None:
+        from playwright.async_api import Error
+
+        self._painted = frame["data"]
+        with suppress(Error):  # the episode is over
+            await self._devtools.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
+
     async def _capture(self) -> Any:
         async with self._capturing:
-            options = {"format": "png", "optimizeForSpeed": True, "clip": self._clip}
+            options = {"format": "png", "optimizeForSpeed": True}
             return await self._devtools.send("Page.captureScreenshot", options)
 
     def _wait(self, work: Coroutine[Any, Any, Any]) -> Any:
@@ -129,7 +145,7 @@ class Gym:
                 said, after = SimpleNamespace(agent_answer=answer), await env.get_observation()
                 return _faults(await Evaluator(eval_mode=mode).evaluate(task, before, after, said))
 
-            tab = _Tab(env.page, await context.new_cdp_session(env.page), self.scale)
+            tab = _Tab(env.page, await context.new_cdp_session(env.page))
             phone = GymPhone(tab, self.checkout.apps(), self.scale, self.adb_keyboard)
             with Sandbox(phone) as box:
                 yield Episode(task.description, values, box, faults)
@@ -144,6 +160,7 @@ class Gym:
             raise Unavailable("No Chromium or Chrome is on the PATH. Install one.")
         unresolved = ", ".join(["MAP * ~NOTFOUND", *(f"EXCLUDE {host}" for host in LOOPBACK)])
         flags = [f"--host-resolver-rules={unresolved}", "--no-proxy-server", "--disable-gpu"]
+        flags.append(f"--force-device-scale-factor={self.scale}")  # or a frame has a pixel to a dp
         async with async_playwright() as playwright:
             browser = await playwright.chromium.launch(executable_path=program, args=flags)
             device = MobileGymEnv.get_context_args(WIDTH, HEIGHT, self.scale)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +34,9 @@ class Attempt(BaseModel):
     cost: float | None = None
     calls: dict[str, int] | None = None
     run: str | None = None
+    captures: int = 0
+    streams: int = 0
+    """How often `screenrecord` was started: once, if it was trusted to the end."""
 
     @computed_field
     @property
@@ -76,6 +80,8 @@ async def attempt(
         message = re.split(r"^Result:", output, flags=re.M)[-1].strip()[-2000:] or errors
         claimed = code == 0 and not message.startswith(NO_CLAIM)
         told = {"steps": sum(map(_is_action, phone.commands))}
+    programs = Counter(command[0] for command in phone.commands)
+    told |= {"captures": programs["screencap"], "streams": programs["screenrecord"]}
     faults = await episode.faults(message)
     return Attempt(
         task=name, claimed=claimed, faults=faults, message=message, seconds=seconds, **told

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Protocol
 
 from PIL import Image
@@ -14,7 +15,7 @@ from PIL import Image
 from gym.apk import labelled_apk
 from phone_agent.sandbox import Profile, SimPhone
 from phone_agent.sandbox.apps.system import ADB_KEYBOARD
-from phone_agent.sandbox.display import DrawnFrame
+from phone_agent.sandbox.display import DrawnFrame, Size, sampled
 from phone_agent.sandbox.ui import Field, PageBuilder
 
 WIDTH, HEIGHT = 360, 800  # CSS pixels, which are the phone's dp
@@ -59,6 +60,9 @@ class Tab(Protocol):
 
     def capture(self) -> str:
         """The page as a PNG, in Base64."""
+
+    def painted(self) -> str:
+        """The frame that the browser last painted, in Base64. It does not wait for another."""
 
 
 @dataclass
@@ -151,7 +155,8 @@ class GymPhone(SimPhone):
         self.apps = {app["package"]: WebApp(tab, app["id"], app["package"]) for app in apps}
         for app in apps:
             self.files[f"/data/app/{app['package']}-1/base.apk"] = labelled_apk(app["label"])
-        self._latest: tuple[str, DrawnFrame] | None = None
+        self._captured = lru_cache(maxsize=1)(lambda png: DrawnFrame(_decoded(png), profile))
+        self._streamed = lru_cache(maxsize=1)(lambda data, size: sampled(_decoded(data), size))
 
     @property
     def front(self) -> WebApp:
@@ -164,11 +169,10 @@ class GymPhone(SimPhone):
         return datetime.fromtimestamp(self._tab.call("() => __SIM_TIME__.now()") / 1000)
 
     def frame(self) -> DrawnFrame:
-        png, latest = self._tab.capture(), self._latest
-        if not latest or latest[0] != png:
-            image = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
-            latest = self._latest = png, DrawnFrame(image, self.profile)
-        return latest[1]
+        return self._captured(self._tab.capture())
+
+    def streamed(self, size: Size) -> Image.Image:
+        return self._streamed(self._tab.painted(), size)
 
     def page(self) -> PageBuilder:
         return self.blank_page()
@@ -210,3 +214,7 @@ class GymPhone(SimPhone):
 
     def _in_dp(self, pixel: Pixel) -> list[float]:
         return [value / self.profile.scale for value in pixel]
+
+
+def _decoded(data: str) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode(data))).convert("RGB")

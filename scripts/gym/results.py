@@ -103,6 +103,8 @@ class Results(BaseModel):
             line += "false failures {false_failures}"
             figures = "steps {}, calls {}, time {}, cost {}".format(*_figures(total))
             out.print(f"{name}: {line.format(**total)}; {figures}", style="bold", soft_wrap=True)
+            line = "  captures {captures}; one frame stream lasted in {one_stream} of {tasks} runs"
+            out.print(line.format(**total))
         return None
 
 
@@ -120,6 +122,8 @@ def _total(attempts: list[Attempt]) -> dict[str, Any]:
         "false_successes": results["false success"],
         "false_failures": results["false failure"],
         "steps": sum(one.steps for one in attempts),
+        "captures": sum(one.captures for one in attempts),
+        "one_stream": sum(one.streams == 1 for one in attempts),
         "calls": None if None in calls else sum(calls),
         "seconds": round(sum(one.seconds for one in attempts), 1),
         "cost": None if None in costs else sum(costs),

@@ -45,8 +45,12 @@ class OneFieldPage:
         return self.app if "activeAppId" in function else True
 
     def capture(self):
-        Image.new("RGB", (720, 1600), "white").save(file := io.BytesIO(), "PNG")
+        image = Image.new("RGB", (720, 1600), "white")
+        image.paste("navy", (100, 300, 600, 700 + 200 * len(self.taps)))
+        image.save(file := io.BytesIO(), "PNG")
         return base64.b64encode(file.getvalue()).decode()
+
+    painted = capture
 
 
 @pytest.fixture
@@ -62,6 +66,16 @@ def test_the_page_is_a_phone_like_any_other(page, text):
             phone.act(action)
         assert phone.look().app == "随手记"
     assert (page.taps, page.text) == ([(180, 200)], text)
+
+
+def test_the_page_has_a_frame_stream_that_earns_trust(page):
+    with Phone.find(load_settings()) as phone:
+        phone.look()
+        watcher = phone.screens.watcher
+        assert watcher.stream.first(30) and watcher.trusted()
+        phone.act(Tap(point=(500, 250)))
+        assert phone.look().changed
+        assert watcher.stream.followed and not watcher.stream.fault
 
 
 def test_an_app_that_was_open_already_is_named_by_its_label(page):
@@ -88,6 +102,7 @@ def test_another_program_is_judged_by_the_phone(bare_rig, page, tmp_path, script
     limit = 0.1 if "sleep" in script else 60
     done = asyncio.run(attempt("notes.New", episode, command, tmp_path, limit))
     assert (done.result, done.steps, done.cost) == (result, 1, None)
+    assert (done.captures, done.streams) == (1, 0)
 
 
 def test_a_command_that_cannot_start_gets_no_score(bare_rig, page, tmp_path):
