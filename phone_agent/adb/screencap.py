@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -43,8 +44,17 @@ class Frame:
     """The screen looked like this at this time, or a little later."""
 
 
-Witness = Callable[[str | None], Callable[[Frame], None]]
-"""Is told the panel as a capture begins. What it returns is given the capture."""
+class _Output(NamedTuple):
+    """What `screencap` wrote."""
+
+    data: bytes
+    digest: str
+    answered: float
+    """When it began to arrive. The picture was taken before that."""
+
+
+Witness = Callable[[str | None], Callable[[Frame, float], None]]
+"""Is told the panel as a capture begins. What it returns is given the capture, and `answered`."""
 
 
 class NoPicture(PhoneUnavailable):
@@ -92,7 +102,7 @@ class Screencap:
         """A fresh frame. A form is given up only once another works where it failed twice."""
         for form in (self.form, self.form, RAW if self.form == GZIP else PNG, PNG):
             compare, began = self._witness(self.panel), time.monotonic()
-            output, digest = self._link.retry(partial(self._read, form))
+            output, digest, answered = self._link.retry(partial(self._read, form))
             if frame := _frame(output, digest, began, self.latest):
                 is_broken = form != self.form and not self._works(self.form)
                 with self._lock:
@@ -102,7 +112,7 @@ class Screencap:
                         if self.latest and self.latest.image is not frame.image:
                             self._earlier = self.latest
                         self.latest, self.seconds = frame, time.monotonic() - began
-                compare(frame)
+                compare(frame, answered)
                 return frame
         raise NoPicture(output)
 
@@ -117,7 +127,7 @@ class Screencap:
         with self._lock:
             if self._earlier is same:
                 self.latest, self._earlier = frame, self.latest
-        compare(frame)
+        compare(frame, time.monotonic())
         return frame
 
     def watch(self, on_sample: Callable[[], None]) -> Iterator[Frame]:
@@ -145,7 +155,7 @@ class Screencap:
         """Race another form: raw wins on USB 3 and emulators, and PNG on Wi-Fi without gzip."""
         rival, limit = (PNG, self.seconds / 2) if self.form == RAW else (RAW, _QUICK)
         with suppress(*LINK_ERRORS):
-            if self.form != PNG and decode(self._read(rival, limit)[0]):
+            if self.form != PNG and decode(self._read(rival, limit).data):
                 with self._lock:
                     self.form = PNG if self.form == PNG else rival  # unless it has just fallen back
 
@@ -182,17 +192,18 @@ class Screencap:
     def _command(self, form: str) -> str:
         return form.format(f"screencap -d {self.panel}" if self.panel else "screencap")
 
-    def _read(self, form: str, seconds: float | None = None) -> tuple[bytes, str]:
-        """What `screencap` wrote and its digest, both worked out while the rest is on its way."""
-        pieces = self._link.read(self._command(form), seconds or self.deadline)
+    def _read(self, form: str, seconds: float | None = None) -> _Output:
+        """It is unpacked and summed up while the rest is on its way."""
+        coming = self._link.read(self._command(form), seconds or self.deadline)
+        pieces, answered = chain([next(coming, b"")], coming), time.monotonic()
         output, digest = [], hashlib.md5(usedforsecurity=False)
         for piece in _unpacked(pieces) if form == GZIP else pieces:
             output.append(piece)
             digest.update(piece)
-        return b"".join(output), digest.hexdigest()
+        return _Output(b"".join(output), digest.hexdigest(), answered)
 
     def _works(self, form: str) -> bool:
-        return decode(self._link.retry(partial(self._read, form))[0]) is not None
+        return decode(self._link.retry(partial(self._read, form)).data) is not None
 
     def _sums(self) -> bool:
         return self.digests and self.form != PNG

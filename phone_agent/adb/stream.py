@@ -44,9 +44,12 @@ class FrameStream:
     def __init__(self, link: Link, sizes: Sequence[Size], panel: str | None) -> None:
         self._link, self.size, self.panel = link, sizes[0], panel
         self.opened = time.monotonic()
-        self.ended = False
+        self.started = self.ended = False
+        """It may end without having started, while the link is down."""
         self.delay = 0.0
         """How long its first frame was in coming."""
+        self.lasted = 0.0
+        """Once it has ended: how long it ran after that, if it gave a whole frame."""
         self._changed = threading.Condition()
         """Guards all that follows."""
         self._socket: socket.socket | None = None
@@ -64,6 +67,8 @@ class FrameStream:
     def stop(self) -> None:
         """Hang up, which ends the program on the phone. It does not wait for `thread`."""
         with self._changed:
+            if self._pixels and not self.ended:
+                self.lasted = time.monotonic() - self.opened - self.delay
             self.ended = True
             self._changed.notify_all()
             with suppress(OSError):  # the phone was first
@@ -141,7 +146,7 @@ class FrameStream:
         with closing(self._link.open(command)) as connection:
             connection.conn.settimeout(None)
             with self._changed:
-                self.size, self._socket = size, connection.conn
+                self.size, self._socket, self.started = size, connection.conn, True
                 self._unread.register(connection.conn, selectors.EVENT_READ)
             try:
                 while self._receive(connection.conn, size[0] * size[1] * 3, on_trial):

@@ -20,8 +20,8 @@ STARTING = 3.0  # by then `screenrecord` has sent its first frame
 STRIKES = 3  # after so many faults, the run polls
 _FORGIVEN = 0.1  # of a strike, for each capture that agrees
 _DOUBTS = 3  # so many captures in a row that prove nothing are a fault
-_SAMPLED = 0.3  # `screencap` has taken its picture by then, and the stream has begun to show it
-_TRAVEL = 0.15  # the same, counted from the end of a quick capture
+_TRAVEL = 0.15  # so long after a capture has begun to arrive, the stream has begun to show the same
+_BRIEF = 0.5  # a stream that ends so soon after its first frame is not worth starting for ever
 _LARGEST_MOTION = 0.6  # of the screen; what is left beside a larger one proves nothing
 _PHONE_SHAPE = 1.7  # a squarer screen is a tablet's, whose text would be too small at 720
 
@@ -78,7 +78,7 @@ class ProvenStream:
             if not (self._open and latest):
                 return None
             if stream := self._stream:
-                if stream.ended and not stream.newest():
+                if stream.ended and stream.started and stream.lasted < _BRIEF:
                     self.reject(stream, "missing")
                 elif stream.ended or (stream.panel, self._shape) != (panel, latest.image.size):
                     self._drop()
@@ -110,11 +110,11 @@ class ProvenStream:
             return None
         return frames.area(change) if change else 0
 
-    def witness(self, panel: str | None) -> Callable[[Frame], None]:
-        """Call this as a capture begins, and what it returns with the capture."""
+    def witness(self, panel: str | None) -> Callable[[Frame, float], None]:
+        """Call this as a capture begins, and what it returns when the capture has come."""
         stream, proof = self._stream, self._proof
         if not stream or stream.panel != panel:
-            return lambda captured: None
+            return lambda captured, answered: None
         return partial(self._test, stream, proof, stream.newest())
 
     def reject(self, stream: FrameStream, fault: Fault) -> None:
@@ -124,9 +124,14 @@ class ProvenStream:
                 self._drop()
 
     def _test(
-        self, stream: FrameStream, earlier: _Proof | None, first: Frame | None, captured: Frame
+        self,
+        stream: FrameStream,
+        earlier: _Proof | None,
+        first: Frame | None,
+        captured: Frame,
+        answered: float,
     ) -> None:
-        """`first` is what the stream showed as the capture began."""
+        """`first` is what the stream showed as the capture began, which `answered` later."""
         if stream.ended or captured.image.size != self._shape:
             return None  # `tend` starts another
         if not first:
@@ -138,7 +143,7 @@ class ProvenStream:
         if not stuck and _agree(first, captured):
             return self._accept(stream, _Proof(captured, first), moved)
 
-        due = min(captured.at + _SAMPLED, time.monotonic() + _TRAVEL)
+        due = answered + _TRAVEL
         time.sleep(max(0, due - time.monotonic()))
         if not stream.stirred(first.at, due):
             return self.reject(stream, "late" if stuck else "wrong")

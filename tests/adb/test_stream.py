@@ -1,5 +1,6 @@
 """The frame stream: what it saves, how it is proved, and each way in which it can fail."""
 
+import shutil
 import struct
 import threading
 import time
@@ -11,11 +12,14 @@ from PIL import Image
 from phone_agent.actions import Finish, Press, Rotate, Tap
 from phone_agent.adb.doctor import Doubt
 from phone_agent.adb.phone import Phone
+from phone_agent.adb.screencap import Frame
+from phone_agent.adb.stored import phone_file
 from phone_agent.adb.stream_doctor import check_stream
 from phone_agent.perception import frames, resemblance
 from phone_agent.sandbox import SimPhone
 from phone_agent.sandbox.display import sampled
 from phone_agent.sandbox.endpoint import image_of
+from tests.support import ROOT
 
 LARGE = {"size": (810, 1800), "density": 360}
 
@@ -146,12 +150,61 @@ def test_a_stream_that_keeps_failing_is_given_up_and_doctor_says_so(serve, fault
 
 def test_a_stream_that_ends_is_started_again_without_blame(watching):
     sim, phone = watching()
+    time.sleep(0.5)
     sim.change(stream_limit=0.01)
     until(lambda: not sim.display.recorders)
     sim.change(stream_limit=0)
     turn_page(sim, phone)
     until(phone.screens.watcher.trusted)
     assert phone.screens.watcher.stream.fault is None
+
+
+def test_a_link_that_is_down_is_not_the_streams_fault(watching):
+    sim, phone = watching()
+    watcher = phone.screens.watcher
+    time.sleep(0.5)
+    sim.link.drop(60)
+    for _ in range(5):
+        until(lambda: not watcher.trusted() and not watcher.stream.first())
+    sim.link.down_until = 0
+    until(watcher.trusted)
+    assert watcher.stream.fault is None
+
+
+def test_a_stream_that_dies_at_once_is_not_started_for_ever(connect):
+    sim, phone = connect("stream-dies")
+    watcher = phone.screens.watcher
+    until(lambda: not watcher.trusted() and watcher.stream.is_given_up)
+    turn_page(sim, phone)
+    assert ran(sim, "screenrecord") == 3
+
+
+def test_a_capture_that_is_slow_to_begin_does_not_blame_the_stream(watching):
+    sim, phone = watching()
+    compare, began = phone.screens.watcher.stream.witness(None), time.monotonic()
+    time.sleep(0.5)
+    sim.food.search("coffee")
+    phone.link.shell("true")
+    image = sim.screenshot()
+    compare(Frame(image, frames.sketch(image), "", began), time.monotonic())
+    assert phone.screens.watcher.stream.fault is None
+
+
+def test_frames_that_repeat_are_no_movement(watching):
+    sim, phone = watching(stream_repeats=True)
+    before = ran(sim, "screencap")
+    screen = turn_page(sim, phone)
+    assert phone.capture(watched=True).image is screen.image
+    assert ran(sim, "screencap") == before + 1
+
+
+def test_doctor_reads_the_first_format_of_a_runs_note(serve, home):
+    phone = Phone.find(serve(SimPhone("instant")))
+    (home / "phones").mkdir()
+    note = phone_file(home, phone.identity, "stream")
+    shutil.copy(ROOT / "tests/formats/phone-stream-1.json", note)
+    with pytest.raises(Doubt, match=r"last run fell back.* late"):
+        check_stream(phone)
 
 
 def test_the_stream_is_started_again_when_the_screen_turns(watching):

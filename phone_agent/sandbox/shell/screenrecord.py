@@ -23,6 +23,7 @@ def screenrecord(call: Call) -> None:
     """Like Android's, it skips the frames that are composed while it is still writing."""
     phone, recording = call.phone, _Recording(call)
     call.costs(phone.profile.stream_start)
+    call.streams.out(phone.profile.noise.encode())
     commands = SimpleQueue[Event]()
     phone.display.recorders.append(commands)
     waiting = None
@@ -69,10 +70,11 @@ class _Recording:
         return bool(limit) and time.monotonic() > self._call.started + limit
 
     def write_changes(self) -> None:
-        fault, now = self._call.phone.profile.stream, time.monotonic()
+        profile, now = self._call.phone.profile, time.monotonic()
+        fault = profile.stream
         if fault == "silent" or (fault == "frozen" and self._shown):
             return
-        if (image := self._composed()) is not self._shown:
+        if (image := self._composed()) is not self._shown or profile.stream_repeats:
             self._shown = image
             self._queued.append((now + LATENESS * (fault == "late"), image))
         while self._queued and self._queued[0][0] <= now:
