@@ -52,6 +52,12 @@ def _from_adb(variable: str, default: object = None) -> Any:
     return Field(default_factory=lambda: os.environ.get(variable) or default)
 
 
+def _site(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+/?", url):
+        raise ValueError(tr("give an address with no path, such as https://phone.example.com"))
+    return url
+
+
 AnyCase = BeforeValidator(_lower)
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 Place = Annotated[Path, AfterValidator(_in_full)]
@@ -163,7 +169,7 @@ class Settings(BaseSettings):
 
     # The console
     serve_token: SecretStr | None = None
-    serve_url: Annotated[str, Field(pattern=r"^https?://[\w.:\[\]-]+/?$")] | None = None
+    serve_url: Annotated[str, AfterValidator(_site)] | None = None
     question_timeout: Annotated[float, Field(gt=0, le=86_400)] = 600
 
     # Memory
@@ -242,6 +248,6 @@ def _validate(values: dict[str, Any], where: str = "") -> Settings:
                 "Bad value for {name}{where}: {why}.",
                 name=name,
                 where=where,
-                why=relayed(problem["msg"]),
+                why=relayed(problem.get("ctx", {}).get("error", problem["msg"])),
             )
         ) from None

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from phone_agent.core.errors import ActionFailed, BadInput, Stop, Unavailable
-from phone_agent.language import tr
+from phone_agent.language import relayed, tr
 from phone_agent.server import links
 from phone_agent.server.access import LARGEST_BODY, AccessMiddleware
 from phone_agent.server.api import events, flows, memory, phones, questions, runs, schedules, setup
@@ -70,7 +70,9 @@ async def _tell(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))[:100]
-            stop = BadInput(tr("Bad request: {where}: {why}.", where=where, why=problem["msg"]))
+            stop = BadInput(
+                tr("Bad request: {where}: {why}.", where=where, why=relayed(problem["msg"]))
+            )
         case _:
             stop = Unavailable(str(error))
     return error_response(request, stop)

@@ -95,6 +95,7 @@ def test_a_usage_error_is_chinese(capsys, line, said):
         "max_stpes = 3",
         "confirm = 'x'",
         "quiet = 'x'",
+        "serve_url = 'x'",
         "model = glm",
         "model = 'a'\nmodel = 'b'",
         'system_prompt = "C:\\Users\\me"',

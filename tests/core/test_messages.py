@@ -5,11 +5,14 @@ import copy
 import pickle
 import re
 from string import Formatter
+from typing import Annotated, Literal
 
 import pytest
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 from typer.main import get_command
 
 from phone_agent import load_settings
+from phone_agent.actions import Action
 from phone_agent.cli.app import app
 from phone_agent.cli.in_chinese import commands_in
 from phone_agent.config.files import device_data, read_toml
@@ -65,7 +68,6 @@ NOT_FOR_USERS = (
     "sandbox/",  # Android's own words, and an app's
     "mcp/",  # a model reads these
     "compat/",  # Open-AutoGLM's scripts compare these
-    "server/",
 )
 STAYS_ENGLISH = (
     *("Enter your task: ", "Task completed"),  # Open-AutoGLM's scripts look for these
@@ -120,7 +122,11 @@ def test_all_help_has_its_chinese():
 def loose_texts(node):
     """The strings in a source that neither `tr` makes, nor a docstring or a pattern holds."""
     match node:
-        case ast.Expr(value=ast.Constant()) | ast.keyword(arg="help" | "epilog") | ast.Assert():
+        case (
+            ast.Expr(value=ast.Constant())
+            | ast.keyword(arg="help" | "epilog" | "description")
+            | ast.Assert()
+        ):
             return
         case ast.Call(func=ast.Name(id="tr") | ast.Attribute(value=ast.Name(id="re"))):
             inner = [*node.args[1:], *node.keywords]
@@ -201,6 +207,28 @@ def test_what_the_system_says_is_relayed_with_its_values(tmp_path):
     taken = OSError(98, "Address already in use (while attempting to bind on address ('::1', 80))")
     assert relayed(taken).cn == "地址已被占用"
     assert both(relayed("Something new")) == ("Something new", "Something new")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (int, "{oops"),
+        (AwareDatetime, '"soon"'),
+        (AwareDatetime, '"2027-01-31T09:00"'),
+        (Literal[1], "2"),
+        (list[int], "1"),
+        (Annotated[list[int], Field(min_length=1)], "[]"),
+        (Annotated[str, Field(max_length=1)], '"ab"'),
+        (Annotated[str, Field(pattern="a")], '"b"'),
+        (Notice, "[]"),
+        (Notice, "{}"),
+        (Action, '{"kind": "飞"}'),
+    ],
+)
+def test_what_pydantic_says_of_a_bad_file_is_relayed(kind, text):
+    with pytest.raises(ValidationError) as caught:
+        TypeAdapter(kind).validate_json(text)
+    assert not re.search("[A-Za-z]", relayed(caught.value.errors()[0]["msg"]).cn)
 
 
 def test_a_value_stays_text():
