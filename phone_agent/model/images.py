@@ -56,6 +56,6 @@ def _jpeg(image: Image, quality: int, subsampling: str) -> bytes:
 
 
 def _png(image: Image) -> bytes:
-    import cv2  # it writes a PNG twice as fast as Pillow
+    from phone_agent.perception.opencv import cv2  # it writes a PNG twice as fast as Pillow
 
     return cv2.imencode(".png", cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR))[1].tobytes()

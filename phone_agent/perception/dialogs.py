@@ -17,7 +17,7 @@ FLOATING = Box(40, 150, GRID - 40, GRID)  # a panel within this is a dialog in a
 
 def panel_around(layout: Layout, control: Box) -> Box | None:
     """The dialog or sheet that a control belongs to: the patch of colour that goes on above it."""
-    import cv2
+    from phone_agent.perception.opencv import cv2
 
     above = layout.around(control, 30, 30)._replace(bottom=control.top)
     colour = layout.colour(above)

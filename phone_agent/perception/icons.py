@@ -29,7 +29,7 @@ def icon_at(layout: Layout, point: Point) -> Icon | None:
 
 def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
     """The ink of the icon-sized mark at the point, with its loose parts, such as a lid."""
-    import cv2
+    from phone_agent.perception.opencv import cv2
 
     window = layout.around(point, REACH, REACH)
     width, height = (round(side * ZOOM) for side in layout.size(window))

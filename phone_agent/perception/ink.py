@@ -24,7 +24,7 @@ class Mark(NamedTuple):
 
 def marks(layout: Layout, line: Box) -> list[Mark]:
     """The letters of a line from left to right, without its dots and commas."""
-    import cv2
+    from phone_agent.perception.opencv import cv2
 
     pixels = np.asarray(layout.original.crop(line.within(layout.original)))
     if not pixels.size:

@@ -78,7 +78,7 @@ class Layout(Geometry):
     @cached_property
     def surfaces(self) -> list[Box]:
         """The patches of one colour that are no mere outline, the smallest first."""
-        import cv2
+        from phone_agent.perception.opencv import cv2
 
         steps = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         flat = (steps[..., 0] <= EDGE) & (steps[..., 1] <= EDGE) & (steps[..., 2] <= EDGE)

@@ -147,6 +147,7 @@ def _finish(survey: _Survey) -> _Survey:
 
 def load() -> "_Models":
     """The models, loaded once for the process."""
+    require_opencv()
     with _loading, _explained():
         return _load()
 
@@ -154,7 +155,7 @@ def load() -> "_Models":
 def require_opencv() -> None:
     """The quick part of `load`, and the one that fails on a server with no libGL."""
     with _explained():
-        import_module("cv2")
+        import_module("phone_agent.perception.opencv")
 
 
 @contextmanager
@@ -197,9 +198,6 @@ class _Models:
     """The model that finds lines and the one that reads them."""
 
     def __init__(self) -> None:
-        import cv2
-
-        cv2.setNumThreads(0)
         self._det, self._rec = _session("det"), _session("rec")
         letters = self._rec.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._letters = ["", *letters, " "]
@@ -213,7 +211,7 @@ class _Models:
 
     def _find(self, image: Image) -> list[list[float]]:
         """The left, top, right and bottom of each line, in pixels."""
-        import cv2
+        from phone_agent.perception.opencv import cv2
 
         chance = _run(self._det, image)[0]
         ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))

@@ -33,7 +33,7 @@ class Patch(NamedTuple):
 
 def between(before: Image, after: Image) -> list[Patch]:
     """Every difference but a caret."""
-    import cv2
+    from phone_agent.perception.opencv import cv2
 
     if before is after:
         return []
@@ -120,7 +120,7 @@ def _inked(line: _Pixels) -> _Pixels:
 
 def _columns_alike(one: _Pixels, other: _Pixels) -> int:
     """How many columns match from the left, where a stroke may be a pixel off."""
-    import cv2
+    from phone_agent.perception.opencv import cv2
 
     near = np.ones((3, 3), np.uint8)
     extra = np.maximum(one - cv2.dilate(other, near), other - cv2.dilate(one, near))

@@ -53,7 +53,7 @@ def importers(*libraries):
     return {
         module.removeprefix("phone_agent.")
         for module, names in IMPORTS.items()
-        if any(name.partition(".")[0] in libraries for name in names)
+        if any({name, name.partition(".")[0]} & {*libraries} for name in names)
     }
 
 
@@ -117,9 +117,13 @@ def test_a_run_never_knows_the_built_in_phone():
 
 
 def test_only_perception_reads_a_screen():
-    users = importers("cv2", "onnxruntime", "rapidocr")
+    users = importers("phone_agent.perception.opencv", "onnxruntime", "rapidocr")
     assert {module for module in users if not module.startswith(("perception.", "sandbox."))} == {
         "model.images",  # encodes a PNG
         "flows.replay.image_match",  # compares a recorded picture with another
         "memory.meaning",  # embeds text
     }
+
+
+def test_opencv_is_set_up_before_any_thread_can_use_it():
+    assert importers("cv2") == {"perception.opencv"}

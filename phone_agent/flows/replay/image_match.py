@@ -13,7 +13,7 @@ from phone_agent.perception.ocr import require_opencv
 from phone_agent.perception.thumbnail import STATUS_BAR, PixelBox, Pixels, brightness
 
 require_opencv()  # a broken one ends the run with its fix, not with a traceback
-import cv2  # noqa: E402
+from phone_agent.perception.opencv import cv2  # noqa: E402
 
 SMALLEST, LARGEST = 7, 72  # the sides of an icon or a switch
 REACH = 14  # how far beside an icon a touch still means it
