@@ -64,7 +64,7 @@ async def _tell(request: Request, error: Exception) -> Response:
         case Stop():
             stop = error
         case HTTPException():
-            response = error_response(request, HttpError(error.status_code, error.detail))
+            response = error_response(request, HttpError(error.status_code, relayed(error.detail)))
             response.headers.update(error.headers or {})
             return response
         case RequestValidationError():
