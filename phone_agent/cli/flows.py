@@ -1,7 +1,6 @@
 """`replay`, `test` and `check`."""
 
 import os
-from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +11,7 @@ from phone_agent.cli.options import LIMITS, MODELS, Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.core.errors import Status
 from phone_agent.language import tr
-from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.outcome import exit_code, show_outcomes
 from phone_agent.terminal.output import out
 
 Set = Annotated[
@@ -38,23 +37,25 @@ def replay(
     flags: Annotated[Flags, "device_id ui_dumps quiet lang", MODELS, LIMITS, "agent memory"],
 ) -> None:
     """Run one flow."""
-    from phone_agent.agent import Agent
     from phone_agent.flows.format.flow import parse_assignments
     from phone_agent.flows.format.loading import load_flow
-    from phone_agent.terminal.agent import make_agent
-    from phone_agent.terminal.phones import exit_code, run_on_each
+    from phone_agent.terminal.agent import can_talk, make_agent
+    from phone_agent.terminal.phones import agents_for, run_on_each
 
     phones = [] if sandbox else flags.take_phones()
     settings = flags.settings()
     params = parse_assignments(assignments or [])
     granted = load_flow(flow.absolute()).granting(grants) if grants else flow
-    if phones:
-        start = partial(Agent.start_replay, flow=granted, params=params, heal=heal)
-        raise Exit(exit_code(run_on_each(settings, phones, start, as_json=json)))
     with sandboxed(settings, sandbox) as settings:
-        outcome = make_agent(settings).replay(granted, params, heal=heal)
-    show_outcome(outcome, quiet=settings.quiet, as_json=json, resumable=not sandbox)
-    raise Exit(outcome.exit_code)
+        if phones or can_talk():
+            outcomes = run_on_each(
+                agents_for(settings, phones),
+                lambda agent, _: agent.start_replay(granted, params, heal=heal),
+            )
+        else:
+            outcomes = {"": make_agent(settings).replay(granted, params, heal=heal)}
+    show_outcomes(outcomes, quiet=settings.quiet, as_json=json, resumable=not sandbox)
+    raise Exit(exit_code(outcomes))
 
 
 def test(

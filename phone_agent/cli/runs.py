@@ -63,13 +63,14 @@ def resume(
 ) -> None:
     """Go on with a run that was stopped. Limits count the whole run."""
     from phone_agent.terminal.agent import can_talk, make_agent
+    from phone_agent.terminal.phones import agents_for, run_on_each
     from phone_agent.terminal.plan_view import edit_plan
 
     settings = flags.settings()
     if can_talk():
-        from phone_agent.terminal.live import attend
-
-        outcome = attend(settings, lambda agent, edit: agent.start_resume(run, edit=edit, **flags))
+        (outcome,) = run_on_each(
+            agents_for(settings), lambda agent, edit: agent.start_resume(run, edit=edit, **flags)
+        ).values()
     else:
         outcome = make_agent(settings).resume(run, edit=edit_plan, **flags)
     show_outcome(outcome, quiet=settings.quiet, as_json=json)

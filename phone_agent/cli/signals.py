@@ -2,6 +2,8 @@
 
 import signal
 
+from phone_agent.core.errors import Terminated
+
 _ENDINGS = [
     getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
 ]
@@ -18,4 +20,4 @@ def _interrupt(*_: object) -> None:
     """Only the first one counts. They often come in pairs, and the phone must be put back."""
     for number in _ENDINGS:
         signal.signal(number, lambda *_: None)
-    raise KeyboardInterrupt
+    raise Terminated

@@ -101,6 +101,10 @@ class Interrupted(Stop):
     """Whoever started the run has called it off."""
 
 
+class Terminated(KeyboardInterrupt):
+    """A signal asks the whole command to end, whereas Ctrl-C may mean only its task."""
+
+
 class ActionFailed(Exception):
     """One action was not done. The run goes on, and the message is told to the model."""
 

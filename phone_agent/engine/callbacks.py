@@ -5,11 +5,25 @@ import inspect
 import threading
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from phone_agent.core.errors import Stop
 from phone_agent.core.person import Callbacks, Person
 from phone_agent.records import Listener, Looked, Record
+
+_Value = TypeVar("_Value")
+
+
+class Caller(Protocol):
+    """Calls code that may be `async`, or may take long and know nothing of a stop."""
+
+    def __call__(self, function: Callable[[], Awaitable[_Value] | _Value], /) -> _Value: ...
+
+
+def call_here(function: Callable[[], Awaitable[_Value] | _Value], /) -> _Value:
+    """The `Caller` of a run with no handle. It is on the caller's thread, which Ctrl-C reaches."""
+    value: _Value = awaited(function())
+    return value
 
 
 class CallersLoop:
@@ -24,6 +38,13 @@ class CallersLoop:
         if inspect.isawaitable(result) and loop and loop.is_running():
             return asyncio.run_coroutine_threadsafe(_in_turn(result, after), loop)
         return None
+
+    def resolve(self, result: object, until: Future[Any]) -> Any:
+        """What a callback gives. One that runs in the loop is cancelled once `until` is done."""
+        if pending := self.schedule(result):
+            until.add_done_callback(lambda _: pending.cancel())
+            return pending.result()
+        return awaited(result)
 
     def leave_if_blocked(self) -> None:
         """Call before a blocking wait. If that is on the loop's thread, it can run no callback."""
@@ -55,7 +76,7 @@ class Audience:
 
         with self._lock:
             for record in list(self.records):
-                self._call(listener, record)
+                self.call(listener, record)
             self._listeners = [*self._listeners, listener]
         return leave
 
@@ -67,7 +88,7 @@ class Audience:
             self.records.append(record.model_copy(update={"image": None}) if has_image else record)
             for listener in self._listeners:
                 try:
-                    self._call(listener, record)
+                    self.call(listener, record)
                 except Stop as stop:
                     stops.append(stop)
         if stops:
@@ -81,8 +102,8 @@ class Audience:
         if self._error:
             raise self._error
 
-    def _call(self, listener: Listener, record: Record) -> None:
-        result = listener(record)
+    def call(self, listener: Callable[[_Value], object], news: _Value) -> None:
+        result = listener(news)
         if call := self._loop.schedule(result, self._latest):
             self._latest = call
             call.add_done_callback(self._stop_if_failed)

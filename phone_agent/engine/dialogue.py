@@ -73,6 +73,8 @@ class Dialogue:
         self._lang = lang
         self._known: int | None = None
         """How many corrections the work in hand knows of, if one more would drop it."""
+        self._heeded = len(self.corrections)
+        """How many of them some finished piece of work knew of."""
         for correction in self.corrections:
             with suppress(BadInput):
                 secrets.allow(correction.text)
@@ -111,6 +113,7 @@ class Dialogue:
             self.attend()
             yield
             self.attend()
+            self._heeded = len(corrections)
         finally:
             self._known = outer
 
@@ -142,8 +145,8 @@ class Dialogue:
 
     def close(self, *, finished: bool) -> None:
         """Take no more. What came too late is still journalled, for a resume or a follow-up."""
-        self._record(late := self._inbox.take(last=True))
-        if late and finished:
+        self._record(self._inbox.take(last=True))
+        if finished and len(self.corrections) > self._heeded:
             text = tr("That came too late: the task had finished. A follow-up can put it right.")
             self._events.emit(Notice(text=text))
 

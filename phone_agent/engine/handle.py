@@ -18,7 +18,7 @@ from phone_agent.adb.link import CutOff
 from phone_agent.core.errors import BadInput, Interrupted, PhoneUnavailable
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Question
-from phone_agent.engine.callbacks import Audience, CallersLoop, awaited
+from phone_agent.engine.callbacks import Audience, CallersLoop
 from phone_agent.engine.dialogue import POLL, Inbox
 from phone_agent.engine.session import RunSpec, Session, run_session
 from phone_agent.guards.secrets import Secrets
@@ -27,7 +27,7 @@ from phone_agent.records import Asking, Listener, Looked, Notice, Record
 from phone_agent.runs.store import new_run_id
 
 ANSWER_WITHIN = 600.0  # seconds
-HANG_UP_AFTER = 1.5  # seconds that a stopped run gives a command which the phone is working on
+HANG_UP_AFTER = 1.5  # seconds that a stopped run gives a command, a check or a tool that is at work
 LONGEST_CORRECTION = 2000
 
 Work = Callable[[Session], Answer]
@@ -67,7 +67,8 @@ class Run:
         self._end.set_running_or_notify_cancel()
 
         person = Callbacks(self._wait_for_answer, self._wait_for_answer, self._wait_for_answer)
-        spec = replace(spec, id=self.id, person=person, listeners=[self._tell], inbox=self._inbox)
+        spec = replace(spec, id=self.id, person=person, listeners=[self._tell])
+        spec = replace(spec, inbox=self._inbox, call=self._call_aside)
         threading.Thread(target=self._run, args=[spec, work], name="phone-agent-run").start()
 
     @property
@@ -154,7 +155,7 @@ class Run:
 
     def on_end(self, callback: Callable[["Run"], object]) -> None:
         """Call this once the run has ended and the phone is free, or now if that is so."""
-        self._end.add_done_callback(lambda _: callback(self))
+        self._end.add_done_callback(lambda _: self._audience.call(callback, self))
 
     def wait(self, timeout: float | None = None) -> Outcome:
         """The outcome. After `timeout` seconds it raises TimeoutError, and the run goes on.
@@ -213,6 +214,25 @@ class Run:
             with self._holding:
                 self._session = self._open = self._looked_at = None
 
+    def _call_aside(self, function: Callable[[], object], /) -> Any:
+        """The run's `Caller`. It uses a thread of its own, which a stopped run leaves behind."""
+        result: futures.Future[object] = futures.Future()
+
+        def call() -> None:
+            with suppress(futures.InvalidStateError):  # it was left behind
+                try:
+                    result.set_result(self._loop.resolve(function(), result))
+                except BaseException as error:  # noqa: BLE001 - the run raises it again
+                    result.set_exception(error)
+
+        threading.Thread(target=call, name="phone-agent-call", daemon=True).start()
+        while not (self._inbox.stopped.is_set() or result.done()):
+            futures.wait([result], POLL)
+        futures.wait([result], HANG_UP_AFTER)
+        if result.cancel():
+            raise Interrupted
+        return result.result()
+
     def _hang_up(self) -> None:
         with self._holding:
             if self._session:
@@ -254,10 +274,7 @@ class Run:
         """Ask the spec's person on the side, so that the run can be stopped meanwhile."""
         try:
             answer = getattr(self._person, current.asking.form)(question)
-            if pending := self._loop.schedule(answer):
-                current.reply.add_done_callback(lambda _: pending.cancel())
-                answer = pending.result()
-            self.answer(current.asking, awaited(answer))
+            self.answer(current.asking, self._loop.resolve(answer, current.reply))
         except futures.CancelledError:
             self.answer(current.asking, None)
         except BaseException as error:  # noqa: BLE001 - the run raises it again

@@ -14,6 +14,7 @@ from phone_agent.core.errors import BadInput, Interrupted, Status, Stop, WentInC
 from phone_agent.core.outcome import Answer, Outcome
 from phone_agent.core.person import Callbacks, Person
 from phone_agent.core.protocols import Grant, Step
+from phone_agent.engine.callbacks import Caller, call_here
 from phone_agent.engine.dialogue import Dialogue, Inbox
 from phone_agent.engine.events import EventBus
 from phone_agent.engine.executor import Executor
@@ -66,6 +67,7 @@ class RunSpec:
     grants: Sequence[Grant] = ()
     """The risky controls that the whole run may press without asking."""
     inbox: Inbox | None = None
+    call: Caller = call_here
     notifier: Notifier | None = None
     """It also hears of a run that cannot start, which no record tells of."""
 
@@ -83,14 +85,19 @@ def run_session(
     except BaseException as error:  # noqa: BLE001 - raised again below
         end = error
     outcome = session.close(end) if session else Secrets(spec.settings).scrub(Outcome.of(end))
-    for problem in spec.notifier.close(outcome) if spec.notifier else ():
-        for listener in spec.listeners:
-            with suppress(Stop):  # the run is over
-                listener(Notice(text=problem))
+    notify_of_end(spec, outcome)
     caught = isinstance(end, Stop) or (catch_interrupt and isinstance(end, KeyboardInterrupt))
     if isinstance(end, BaseException) and not caught:
         raise end
     return outcome
+
+
+def notify_of_end(spec: RunSpec, outcome: Outcome) -> None:
+    """Send the last notification, and tell the listeners of any that could not be sent."""
+    for problem in spec.notifier.close(outcome) if spec.notifier else ():
+        for listener in spec.listeners:
+            with suppress(Stop):  # the run is over
+                listener(Notice(text=problem))
 
 
 class Session:
@@ -103,7 +110,7 @@ class Session:
 
     def __init__(self, spec: RunSpec) -> None:
         self.settings = settings = spec.settings
-        self.mode = spec.mode
+        self.mode, self.call = spec.mode, spec.call
         self.earlier: Sequence[Record] = spec.resumed.records if spec.resumed else ()
         self.secrets = secrets = Secrets(settings)
         self.task = secrets.scrub(spec.task.encode(errors="replace").decode())
@@ -131,7 +138,7 @@ class Session:
 
         with ExitStack() as resources:
             keep = resources.enter_context
-            self.phone = Phone.find(settings, self.emit)
+            self.phone: Phone = self.call(lambda: Phone.find(settings, self.emit))
             self.lock = keep(PhoneLock(settings.home, self.phone.identity))
             keep(self.phone)
             watcher = self.phone.screens.watcher
@@ -149,7 +156,7 @@ class Session:
             )
             resources.callback(self.models.close)
             if self.mode in ("task", "plan"):
-                self.models.check()
+                self.call(self.models.check)
             else:
                 prefetcher.load_reader()
             self._executor = Executor(

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from phone_agent.config.text import safe
 from phone_agent.core.errors import BadInput, Failed, Stop
 from phone_agent.core.outcome import Answer, Outcome
-from phone_agent.engine.session import RunSpec, Session
+from phone_agent.engine.session import RunSpec, Session, notify_of_end
 from phone_agent.flows.format.base_step import BaseStep
 from phone_agent.flows.format.fields import explain
 from phone_agent.flows.format.flow import Flow
@@ -127,6 +127,8 @@ class PhoneScript:
         return self._step("include", {"file": fspath(file), **options}, {})
 
     def __enter__(self: _Script) -> _Script:
+        if self.outcome or "session" in vars(self):
+            raise BadInput(tr("A `with` block is one run. Call `phone()` again for another."))
         self.session = Session(self._spec)
         self._runner = Runner(self.session, heal=self._heal)
         return self
@@ -142,6 +144,7 @@ class PhoneScript:
                 self._runner.keep_evidence(self._scope)
         finally:
             self.outcome = self.session.close(end)
+            notify_of_end(self._spec, self.outcome)
         return self.outcome
 
     def _passes(self, kind: str, value: object) -> bool:

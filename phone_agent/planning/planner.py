@@ -67,7 +67,7 @@ class Planner:
         self.session, self.schema, self.edit = session, schema, edit
         self.shape = None if schema is None else json_schema(schema)
         tools = [*builtin_tools(settings), *tools]
-        self.toolbox = Toolbox(tools, settings.lang, session.secrets.scrub)
+        self.toolbox = Toolbox(tools, settings.lang, session.secrets.scrub, session.call)
         self.flows = saved_flows(session)
         self.plan = Plan(session.task, session.dialogue.brief)
         for record in session.earlier:
@@ -158,7 +158,7 @@ class Planner:
     def _edited(self, edit: Edit, subtasks: list[Subtask]) -> list[Subtask]:
         began, edited = time.monotonic(), None
         try:
-            edited = edit(deepcopy(subtasks))
+            edited = self.session.call(partial(edit, deepcopy(subtasks)))
         finally:  # the wait for a person is not the run's time
             waited = time.monotonic() - began
             answer: bool | str = edited is not None

@@ -30,6 +30,8 @@ class Exchange(BaseModel):
     """The run's questions, each with the person's answer."""
     done: bool
     answer: str = ""
+    too_late: list[str] = []
+    """Corrections that came once the task was finished."""
 
 
 class Started(Stamped):

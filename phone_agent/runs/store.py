@@ -57,8 +57,12 @@ class StoredRun:
     @cached_property
     def records(self) -> list[Record]:
         """Every whole line. One torn by a kill or a full disk is passed over."""
+        try:
+            lines = (self.folder / JOURNAL).read_bytes().splitlines()
+        except OSError:  # pruned just now, or another user's; with no start, it is in no list
+            return []
         records = []
-        for line in (self.folder / JOURNAL).read_bytes().splitlines():
+        for line in lines:
             with suppress(ValidationError):
                 envelope = _Envelope.model_validate_json(line)
                 if envelope.format > FORMAT:
@@ -116,8 +120,12 @@ def new_run_id() -> str:
 
 
 def list_runs(home: Path, name: str = "") -> Iterator[StoredRun]:
-    """Newest first, each read when its turn comes. One of a later format is refused if named."""
-    for run in (StoredRun(folder) for folder in run_folders(home) if name in folder.name):
+    """Newest first, each read when its turn comes. One of a later format is refused if named.
+
+    The run whose whole id is `name` comes before those that only have it in theirs.
+    """
+    folders = sorted(run_folders(home), key=lambda folder: folder.name != name)
+    for run in (StoredRun(folder) for folder in folders if name in folder.name):
         with suppress(*[] if name else [BadInput]):
             if any(isinstance(record, Started) for record in run.records):
                 yield run

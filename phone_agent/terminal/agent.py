@@ -20,7 +20,14 @@ def can_talk() -> bool:
     """Whether there is a terminal for a prompt. A background job that read it would be paused."""
     if not (os.isatty(0) and os.isatty(2)):
         return False
-    if sys.platform != "win32":
-        with suppress(OSError):
-            return os.tcgetpgrp(0) == os.getpgrp()
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        # There `isatty` is true of NUL too, and the prompt is drawn through stdout's handle.
+        mode, get_mode = ctypes.c_ulong(), ctypes.windll.kernel32.GetConsoleMode
+        handles = (ctypes.c_void_p(msvcrt.get_osfhandle(stream)) for stream in (0, 1, 2))
+        return os.isatty(1) and all(get_mode(one, ctypes.byref(mode)) for one in handles)
+    with suppress(OSError):
+        return os.tcgetpgrp(0) == os.getpgrp()
     return True

@@ -7,10 +7,12 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from phone_agent.config.files import device_data
+from phone_agent.core.person import YES, takeover_answer
 from phone_agent.language import tr
 
 ALIKE = 0.75  # two swapped letters of four
 _RUN = re.compile(r"[0-9a-f-]*\d[0-9a-f-]*|[a-f]{4}")
+_SHELL_LINE = re.compile(r"(phone-agent|adb|python3? (main\.py|-m phone_agent))( .*)?")
 
 HELP = tr(
     "Type a task. The next one can refer to it, as in “the same again, but tea”.\n"
@@ -20,6 +22,8 @@ HELP = tr(
     "  help          Show this\n"
     "  quit          Leave (or Ctrl-D)"
 )
+
+FOR_THE_SHELL = tr("That is for the shell. Here, `help` lists the commands.")
 
 
 class PromptCommand(NamedTuple):
@@ -41,8 +45,8 @@ def slip_in(line: str, shell_commands: Collection[str]) -> str | None:
     """What to say of a line that is more likely a mistyped command than a task."""
     text, known = _plain(line), _commands()
     word, _, rest = text.removeprefix("/").partition(" ")
-    if word == "phone-agent" or text in shell_commands or re.match("--?[a-z]", text):
-        return tr("That is for the shell. Here, `help` lists the commands.")
+    if is_for_the_shell(line) or text in shell_commands or re.match("--?[a-z]", text):
+        return FOR_THE_SHELL
     meant = device_data("conversation")["slips"].get(word) or get_close_matches(
         word, known, 1, ALIKE
     )
@@ -51,6 +55,25 @@ def slip_in(line: str, shell_commands: Collection[str]) -> str | None:
     if re.fullmatch(r"[/:\\]\w+( .*)?|[a-z]|[\W_]+", text):
         return tr("That is no command. `help` lists them.")
     return None
+
+
+def is_for_the_shell(line: str) -> bool:
+    return bool(_SHELL_LINE.fullmatch(_plain(line)))
+
+
+def has_a_slash(line: str) -> bool:
+    """Whether it is written as a command, known or not. A path such as /sdcard/a is not."""
+    return bool(re.fullmatch(r"/[\w?]+( .*)?", _plain(line)))
+
+
+def is_a_no(line: str) -> bool:
+    refusals = device_data("conversation")["answers"]["no"]
+    return takeover_answer(_plain(line)) is False or _plain(line) in refusals
+
+
+def is_like_a_yes(line: str) -> bool:
+    """Whether it is a bare yes of any kind, which tells a model nothing. Only `YES` is consent."""
+    return _plain(line) in {*YES, *device_data("conversation")["answers"]["like_yes"]}
 
 
 def _commands() -> dict[str, str]:

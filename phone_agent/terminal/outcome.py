@@ -1,5 +1,6 @@
 """How the end of a run is shown."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from phone_agent.core.errors import Status
@@ -47,6 +48,19 @@ def show_outcome(
         err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:
             err.print(tr("To go on: phone-agent resume {run}", run=outcome.run), style="dim")
+
+
+def show_outcomes(
+    outcomes: "Mapping[str, Outcome]", *, quiet: bool, as_json: bool, resumable: bool
+) -> None:
+    """Each phone's outcome, under its serial."""
+    for serial, outcome in outcomes.items():
+        show_outcome(outcome, quiet=quiet, as_json=as_json, resumable=resumable, serial=serial)
+
+
+def exit_code(outcomes: "Mapping[str, Outcome]") -> int:
+    """That of the first run that did not succeed."""
+    return next((outcome.exit_code for outcome in outcomes.values() if not outcome.ok), 0)
 
 
 def _show_result(outcome: "Outcome", as_json: bool, serial: str) -> None:

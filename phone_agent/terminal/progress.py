@@ -24,13 +24,18 @@ from phone_agent.terminal.output import Piece, err, speak
 _FLOW_MARKS = {"started": ("> ", "bold"), "skipped": ("- ", "dim"), "failed": ("x ", "red")}
 
 
+def prefix_for(serial: str) -> str:
+    return f"[{serial}] " if serial else ""
+
+
 @dataclass
 class ProgressPrinter:
     """A listener that draws a run in the terminal."""
 
     whole_lines: bool = False
     """Whether the thinking waits until it is complete, since something else shares the terminal."""
-    prefix: str = ""
+    serial: str = ""
+    """Which of several phones this is."""
     thinking: str = ""
     """What the model has thought so far about its next action."""
     _app: str = ""
@@ -62,7 +67,7 @@ class ProgressPrinter:
             self._print(pieces)
 
     def _print(self, pieces: list[Piece]) -> None:
-        err.print((self.prefix, "dim"), *pieces)
+        err.print((prefix_for(self.serial), "dim"), *pieces)
 
     def _think(self, text: str) -> None:
         if not self.thinking:

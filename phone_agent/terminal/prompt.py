@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import accumulate, islice
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import create_app_session, get_app_session
@@ -14,6 +14,7 @@ from prompt_toolkit.history import DummyHistory, InMemoryHistory
 from prompt_toolkit.input import Input, create_input
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.output import create_output
+from prompt_toolkit.utils import get_cwidth
 
 from phone_agent.config.settings import Settings
 from phone_agent.guards.secrets import Secrets
@@ -23,10 +24,6 @@ from phone_agent.terminal.person import discard_typed_ahead
 
 RUNS_RECALLED = 100
 TICK = 0.04  # seconds
-
-
-class CtrlC(Exception):
-    """The key was pressed. A signal that ends the whole command is a KeyboardInterrupt."""
 
 
 class TaskHistory(InMemoryHistory):
@@ -69,7 +66,7 @@ class LineReader:
         recall: bool = True,
         erase: bool = False,
     ) -> str | None:
-        """A line, begun with the draft. It raises `CtrlC` or EOFError for those keys.
+        """A line, begun with the draft. Ctrl-C raises KeyboardInterrupt, and Ctrl-D EOFError.
 
         `meanwhile` is called many times a second. Once it gives False, the result is None.
         """
@@ -78,7 +75,6 @@ class LineReader:
             message,
             history=history,
             erase_when_done=erase,
-            interrupt_exception=CtrlC,
             enable_suspend=True,
             output=get_app_session().output,  # or TERM=dumb gets a prompt that runs no `tick`
         )
@@ -115,13 +111,19 @@ class LineReader:
         if self._session:
             self._session.app.invalidate()
 
+    def end_of(self, text: str) -> str:
+        """As much of the text's end as fits in one row. A Chinese character takes two columns."""
+        columns = get_app_session().output.get_size().columns
+        widths = accumulate(map(get_cwidth, reversed(text[-columns:])))
+        return text[len(text) - sum(width < columns for width in widths) :]
+
     def discard_typed_ahead(self) -> None:
         discard_typed_ahead()
         clear_typeahead(self._keyboard)
 
     @contextmanager
     def aside(self) -> Iterator[None]:
-        """Give the terminal back for a while, to code that reads it with `input`."""
+        """Give the terminal back for a while, to `input` or to nobody. Ctrl-C is a signal then."""
         with self._keyboard.cooked_mode():
             yield
 
@@ -134,9 +136,7 @@ class LineReader:
 @contextmanager
 def line_reader(settings: Settings) -> Iterator[LineReader]:
     """The terminal stays raw between two prompts, so that a Ctrl-C there is a key too."""
-    os.environ.setdefault(
-        "PROMPT_TOOLKIT_NO_CPR", "1"
-    )  # some terminals never tell the cursor's row
+    os.environ.setdefault("PROMPT_TOOLKIT_NO_CPR", "1")  # some terminals never report the cursor
     keyboard = create_input()
     with create_app_session(keyboard, create_output(sys.stderr)), keyboard.raw_mode():
         yield LineReader(settings, keyboard)

@@ -21,7 +21,7 @@ class Terminal:
             dimensions=(ROWS, COLUMNS),
         )
         self.child.delaybeforesend = None
-        self._mark = 0
+        self._mark, self._bytes = 0, b""
 
     def __enter__(self):
         return self
@@ -34,11 +34,17 @@ class Terminal:
     def text(self):
         try:
             while True:
-                self._stream.feed(self.child.read_nonblocking(65536, 0))
+                self._stream.feed(news := self.child.read_nonblocking(65536, 0))
+                self._bytes += news
         except (pexpect.TIMEOUT, pexpect.EOF):
             rows = (self.screen.buffer[y] for y in range(self.screen.cursor.y + 1))
             lines = ("".join(row[x].data for x in range(COLUMNS)).rstrip() for row in rows)
             return "\n".join(lines)
+
+    @property
+    def printed(self):
+        """All that was written, with no line wrapped and no escape obeyed."""
+        return self._bytes.decode()
 
     def wait_for(self, words):
         """Wait until the words show below those that were last waited for."""
@@ -52,6 +58,10 @@ class Terminal:
 
     def type(self, keys):
         self.child.send(keys)
+
+    def paste(self, text):
+        """As a terminal does for a program that asks it to mark what is pasted."""
+        self.type(f"\x1b[200~{text}\x1b[201~")
 
     def enter(self, line):
         self.type(line + "\r")

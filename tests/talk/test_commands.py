@@ -7,6 +7,7 @@ import pytest
 from phone_agent import load_settings
 from phone_agent.actions import Ask, Finish, Launch
 from phone_agent.memory import Memory
+from phone_agent.runs.store import JOURNAL, find_run
 from phone_agent.sandbox import SimPhone
 from phone_agent.sandbox.endpoint import text_of
 from phone_agent.terminal.commands import command_in, slip_in
@@ -31,6 +32,7 @@ def test_commands_in_both_languages(lines, meant):
     [
         *("hlep", "hepl", "qiut", "quti", "exti", "resuem", "resme 0101-3f", "/hep", "/undo it"),
         *("推出", "帮组", "jixu", "y", "runs", "--help", "phone-agent runs", "...", ":q"),
+        *("adb devices", 'python main.py "打开美团"'),
     ],
 )
 def test_a_slip_is_no_task(line):
@@ -55,12 +57,23 @@ def test_a_task_that_begins_like_a_command_is_a_task(line):
 
 
 @pytest.mark.slow
-def test_continue_follows_up_on_the_last_run(quick):
+def test_continue_follows_up_on_the_last_run_and_on_no_other(quick, home):
     model = quick.model([Finish(message="It is 18"), Finish()])
     assert run_cli("--continue", "Buy it").returncode == 2
     quick.agent().execute("Price of a mocha?")
     assert run_cli("--continue", "Buy it").returncode == 0
     assert "It is 18" in text_of(model.requests[-1])
+    (find_run(home).folder / JOURNAL).write_bytes(b"\0" * 300)  # as a power cut leaves it
+    requests, refused = len(model.requests), run_cli("--continue", "Cancel it")
+    assert refused.returncode == 2 and "cannot be read" in refused.stderr
+    assert len(model.requests) == requests
+
+
+def test_a_journal_that_cannot_be_read_hides_no_other_run(quick, home):
+    quick.model([Finish()])
+    run = quick.agent().execute("Go").run
+    (home / "runs" / "other" / JOURNAL).mkdir(parents=True)
+    assert find_run(home).id == run
 
 
 @pytest.mark.slow

@@ -49,6 +49,9 @@ def test_a_follow_up_a_correction_and_a_ctrl_c(quick):
         terminal.type("half a li" + CTRL_C + CTRL_C)
         terminal.wait_for("Type `resume`")
         terminal.wait_at(PROMPT)
+        terminal.type(CTRL_C)
+        terminal.wait_for("To leave")
+        terminal.wait_at(PROMPT)
         for line, reply in [("hlep", "`help`?"), ("/sav", "no command"), ("doctor", "the shell")]:
             terminal.enter(line)
             terminal.wait_for(reply)
@@ -65,6 +68,8 @@ def test_a_follow_up_a_correction_and_a_ctrl_c(quick):
         terminal.wait_for("Result: Alone")
         assert "cake" not in text_of(model.requests[6])
         terminal.wait_at(PROMPT)
+        terminal.enter("resume")
+        terminal.wait_for("no stopped task")
         terminal.enter("退出")
         assert terminal.exit_code() == 0
 
@@ -111,6 +116,7 @@ def test_history_and_continue_reach_back_to_another_process(quick, monkeypatch):
     for task in "Type tulip-42", "My password is hunter22", "Price of a mocha?":
         quick.agent().execute(task)
     with Terminal("--continue") as terminal:
+        terminal.wait_for("Following up on: Price of a mocha?")
         terminal.wait_at(PROMPT)
         terminal.type(UP)
         terminal.wait_at("Price of a mocha?")

@@ -160,9 +160,35 @@ def test_a_follow_up_knows_what_the_person_chose_but_no_code(quick):
 
 
 def test_a_correction_after_the_finish_is_said_to_be_late(quick):
-    quick.model([DONE])
-    assert correcting(quick, lambda record: record.kind == "result").wait(PATIENCE).ok
-    assert "too late" in quick.kinds("notice")[-1].text
+    model = quick.model([DONE, DONE])
+    outcome = correcting(quick, lambda record: record.kind == "result").wait(PATIENCE)
+    assert outcome.ok and "too late" in quick.kinds("notice")[-1].text
+    quick.agent(memory=False).execute("Put it right", follows=outcome.run)
+    told = text_of(model.requests[-1])
+    assert f"too late for it to be followed: {WORDS}" in told and "corrected it" not in told
+
+
+def test_a_correction_while_the_answer_is_shaped_is_said_to_be_late(quick):
+    quick.model([DONE, {"price": 18}])
+    schema = {"type": "object", "properties": {"price": {"type": "number"}}}
+    run = correcting(quick, lambda r: r.kind == "result", lambda a: a.start("Look", schema=schema))
+    assert run.wait(PATIENCE).ok and "too late" in quick.kinds("notice")[-1].text
+
+
+def test_a_correction_while_an_action_is_sent_comes_before_the_next(quick):
+    model = quick.model([Launch(app="Settings"), DONE])
+    assert correcting(quick, lambda record: record.kind == "intent").wait(PATIENCE).ok
+    assert quick.phone.front.name == "Settings" and WORDS in text_of(model.requests[1], -1)
+    assert not any("too late" in notice.text for notice in quick.kinds("notice"))
+
+
+def test_a_follow_up_is_on_the_run_with_that_very_id(quick):
+    quick.set(memory=False)
+    model = quick.model([DONE] * 3)
+    for task, id in ("Find a mocha", "job-1"), ("Find a hotel", "job-10"):
+        quick.agent().start(task, run_id=id).wait(PATIENCE)
+    quick.agent().execute("Buy it", follows="job-1")
+    assert "mocha" in text_of(model.requests[-1])
 
 
 def test_a_bare_code_that_is_said_is_not_remembered(quick, home):

@@ -195,3 +195,57 @@ def test_an_async_listeners_error_stops_the_run_and_is_raised(quick):
 
     with pytest.raises(ValueError, match="started"):
         asyncio.run(main())
+
+
+def test_an_async_persons_error_is_raised_by_await_and_on_end_is_awaited(quick):
+    quick.model([Ask(question="Size?")])
+
+    async def choose(question):
+        raise LookupError(question)
+
+    async def main():
+        ended = asyncio.Queue()
+        run = quick.agent(Callbacks(choose=choose)).start("Buy it")
+        run.on_end(ended.put)
+        with pytest.raises(LookupError, match="Size"):
+            await run
+        return await asyncio.wait_for(ended.get(), PATIENCE)
+
+    assert asyncio.run(main()).outcome.status is Status.FAILED
+
+
+@pytest.mark.parametrize("way", ["await", "execute in a loop"])
+def test_a_tool_and_a_plans_editor_may_be_async(quick, way):
+    turns = [{"tool": {"name": "weather", "arguments": {}}}, {"subtasks": []}]
+    quick.model(turns)
+    threads = []
+
+    async def weather() -> str:
+        threads.append(threading.current_thread())
+        return "Rain"
+
+    async def edit(subtasks):
+        threads.append(threading.current_thread())
+
+    async def main():
+        agent, own = quick.agent(), {"tools": [weather], "edit": edit}
+        return await agent.start("Go", **own) if way == "await" else agent.execute("Go", **own)
+
+    assert asyncio.run(main()).status is Status.NEEDS_PERSON
+    assert quick.kinds("tool_used")[0].output == "Rain" and len(threads) == 2
+    assert way != "await" or set(threads) == {threading.main_thread()}
+
+
+def test_stop_does_not_wait_for_a_tool_that_hangs(quick, resources):
+    hanging, released = threading.Event(), threading.Event()
+    resources.callback(released.set)
+
+    def weather() -> None:
+        hanging.set()
+        released.wait()
+
+    quick.model([{"tool": {"name": "weather", "arguments": {}}}])
+    run = quick.agent().start("Go", tools=[weather])
+    assert hanging.wait(PATIENCE)
+    run.stop()
+    assert run.wait(PATIENCE).status is Status.INTERRUPTED

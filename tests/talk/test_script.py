@@ -7,6 +7,7 @@ import pytest
 
 from phone_agent import Callbacks, Status, Stop
 from phone_agent.actions import Finish
+from tests.schedules.receiver import receiver
 from tests.talk.test_handle import at_checkout
 
 SCRIPT = """
@@ -35,9 +36,18 @@ def test_a_script_is_behind_the_gate(rig):
     assert phone.outcome.status is Status.NEEDS_PERSON and not rig.phone.payments
     with pytest.raises(Stop, match="inside its `with` block"):
         phone.tap("Pay now")
+    with pytest.raises(Stop, match="is one run"), phone:
+        pass
     with rig.agent(Callbacks(confirm=lambda question: True)).phone() as phone:
         phone.tap("Pay now")
     assert len(rig.phone.payments) == 1
+
+
+def test_a_script_that_fails_sends_its_notification(quick):
+    url, messages = quick.keep(receiver())
+    with pytest.raises(KeyError), quick.agent(notify=[url]).phone():
+        raise KeyError("price")
+    assert messages.get_nowait()["title"] == "Not done"
 
 
 @pytest.mark.parametrize(("plan", "said"), [(None, "turns the planner on"), (False, "not used")])

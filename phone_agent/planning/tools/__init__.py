@@ -1,6 +1,5 @@
 """What the planner can use beside the phone. Any typed function with a docstring is a tool."""
 
-import asyncio
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pydantic_core import to_json
 
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import BadInput, Stop
+from phone_agent.engine.callbacks import Caller, call_here
 from phone_agent.language import tr
 from phone_agent.records.plan import ToolUsed
 
@@ -71,12 +71,16 @@ class Toolbox:
     """The planner's tools. A repeated lookup is answered from the run's earlier records."""
 
     def __init__(
-        self, tools: Iterable[ToolLike], lang: str, scrub: Callable[[str], str] = str
+        self,
+        tools: Iterable[ToolLike],
+        lang: str,
+        scrub: Callable[[str], str] = str,
+        call: Caller = call_here,
     ) -> None:
         """Of two tools with one name the later stays, so a user's replaces a built-in one."""
         wrapped = (tool if isinstance(tool, Tool) else Tool(tool) for tool in tools)
         self.tools = {tool.name: tool for tool in wrapped}
-        self._lang, self._scrub = lang, scrub
+        self._lang, self._scrub, self._call = lang, scrub, call
 
     def use(
         self, name: str, arguments: dict[str, JsonValue], earlier: Sequence[ToolUsed] = ()
@@ -106,9 +110,7 @@ class Toolbox:
     def _run(self, name: str, arguments: dict[str, JsonValue]) -> Sourced:
         if name not in self.tools:
             raise ToolError("unknown", name=name, names=list(self.tools))
-        result = self.tools[name].call(**arguments)
-        if inspect.iscoroutine(result):
-            result = asyncio.run(result)
+        result = self._call(lambda: self.tools[name].call(**arguments))
         if isinstance(result, Sourced):
             return result
         text = result if isinstance(result, str) else to_json(result, fallback=str).decode()
