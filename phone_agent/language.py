@@ -95,6 +95,11 @@ def listed(parts: Iterable[str]) -> Phrase:
     return joined(Phrase(", ", "、"), parts)
 
 
+def sentences(*parts: str) -> Phrase:
+    """One sentence after another. Chinese has no space between them."""
+    return Phrase(joined(" ", parts), joined("", parts).cn)
+
+
 def edited(text: str, edit: Callable[[str], str]) -> str:
     """`edit(text)` in each language, for an edit such as cutting it short."""
     if isinstance(text, Phrase):

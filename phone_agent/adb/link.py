@@ -15,7 +15,7 @@ from adbutils import AdbConnection, AdbDevice, AdbTimeout
 from phone_agent.adb.server import DEADLINE, LINK_ERRORS, Attached, Server, full_address
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import BadInput, PhoneUnavailable
-from phone_agent.language import joined, listed, relayed, tr
+from phone_agent.language import listed, relayed, sentences, tr
 from phone_agent.records import Listener, Notice
 
 RECONNECT = 15.0
@@ -69,7 +69,7 @@ class Link:
                 )
             )
         if lines:
-            raise PhoneUnavailable(joined(" ", (line.trouble for line in lines)))
+            raise PhoneUnavailable(sentences(*(line.trouble for line in lines)))
         fix = relayed(device_data("quirks")["states"]["absent"])
         if others := ", ".join(line.serial for line in server.attached()):
             fix = tr("Give --device-id one of: {others}.", others=others)

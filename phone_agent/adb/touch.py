@@ -9,7 +9,7 @@ from phone_agent.adb.link import Link
 from phone_agent.adb.server import DEADLINE
 from phone_agent.config.files import device_data
 from phone_agent.core.errors import PhoneUnavailable
-from phone_agent.language import relayed
+from phone_agent.language import relayed, sentences
 
 KEYS: dict[Key, int] = {
     "home": 3,
@@ -51,7 +51,7 @@ def stop_if_refused(link: Link, output: str) -> None:
     for refusal in device_data("quirks")["refusals"]:
         if re.search(refusal["says"], output):
             raise PhoneUnavailable(
-                relayed(refusal["problem"]) + " " + makers_fix(link, refusal["id"])
+                sentences(relayed(refusal["problem"]), makers_fix(link, refusal["id"]))
             )
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 from phone_agent.cli.options import ENDPOINT, Flags, Json, with_flags
 from phone_agent.config.app_names import identify
 from phone_agent.core.errors import BadInput
-from phone_agent.language import joined, listed, relayed, tr
+from phone_agent.language import listed, relayed, sentences, tr
 from phone_agent.terminal.output import err, out, print_json
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def show(
     hits += [route.hit for route in (routes.find(what) if what else routes.all())]
     _list(hits, json=json)
     if draft.problems:
-        raise BadInput(joined(" ", draft.problems.values()))
+        raise BadInput(sentences(*draft.problems.values()))
     if what and not hits and what != PAGE:
         raise BadInput(
             tr("No page or entry is called {what!r}. Try `phone-agent memory search`.", what=what)

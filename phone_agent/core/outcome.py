@@ -1,5 +1,6 @@
 """How a run ended: the exit code, the `--json` output and the Python result."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
@@ -7,7 +8,7 @@ from pydantic import BaseModel, JsonValue
 from phone_agent.actions import Finish
 from phone_agent.core.errors import Status, Stop
 from phone_agent.core.prose import Prose
-from phone_agent.language import joined, relayed, tr
+from phone_agent.language import edited, joined, relayed, tr
 
 Basis = Literal["status", "words", "question", "screen", "recording", "flow", "plan"]
 """One way in which success is established."""
@@ -20,6 +21,9 @@ _BASES: dict[Basis, str] = {
     "flow": tr("the flow's steps passed"),
     "plan": tr("the planner judged the goal met"),
 }
+_NOT_DONE = re.compile(
+    r"^\s*(task failed|任务失败|the task is not finished) ?[:：]\s*", re.IGNORECASE
+)
 
 
 class Usage(BaseModel):
@@ -100,6 +104,12 @@ class Outcome(Answer):
     @property
     def ok(self) -> bool:
         return self.status is Status.DONE
+
+    @property
+    def reason(self) -> str:
+        """The message of a failure, to follow "Not done": less its own words to that effect."""
+        reason = edited(self.message, lambda text: _NOT_DONE.sub("", text))
+        return reason or tr("The model gave up.")
 
     @property
     def grounds(self) -> str:

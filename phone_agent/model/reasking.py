@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import NoUsableReply
-from phone_agent.language import tr
+from phone_agent.language import sentences, tr
 from phone_agent.model.dialects.reading import Unreadable
 from phone_agent.model.reply import ModelReply
 from phone_agent.records import Listener, Notice
@@ -40,7 +40,7 @@ class Reasking:
                 )
             )
         again = tr("The model's reply could not be read ({why}); asking again.", why=why)
-        self.emit(Notice(text=again + " " + advice if advice and self.count == 1 else again))
+        self.emit(Notice(text=sentences(again, advice) if advice and self.count == 1 else again))
         self.correction = render(
             "turn#reask", self.lang, attempt=self.count, problem=why.problem, detail=why.detail
         )

@@ -46,7 +46,7 @@ class Notifier:
         failed = outcome.status not in (Status.DONE, Status.INTERRUPTED)
         if failed and _is_wanted(self._settings, "failure"):
             run = tr("Run: {run}", run=outcome.run) if outcome.run else ""
-            self._send(Message(tr("Not done"), self._body(outcome.message, run), "failure"))
+            self._send(Message(tr("Not done"), self._body(outcome.reason, run), "failure"))
         self._sender.shutdown()
         return list(dict.fromkeys(filter(None, map(_problem, self._sent))))
 

@@ -9,7 +9,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput, Status, Stop, Terminated
 from phone_agent.core.outcome import Outcome
 from phone_agent.engine.handle import Run
-from phone_agent.language import in_lang, tr
+from phone_agent.language import in_lang, sentences, tr
 from phone_agent.runs.store import StoredRun, list_runs, resumable
 from phone_agent.terminal.commands import HELP, command_in, slip_in
 from phone_agent.terminal.live import LiveRun
@@ -54,7 +54,9 @@ class Conversation:
                 break
             if not command and line != doubted and (hint := slip_in(line, self.shell_commands)):
                 doubted = line
-                err.print(hint, " ", tr("To run it as a task, enter it again."), style="yellow")
+                err.print(
+                    sentences(hint, tr("To run it as a task, enter it again.")), style="yellow"
+                )
                 continue
             doubted = None
             try:

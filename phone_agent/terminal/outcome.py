@@ -43,7 +43,7 @@ def show_outcome(
         return
     lead = tr("Not done: " if outcome.run else "Error: ")
     which = f"[{serial}] " if serial and quiet else ""
-    err.print(which, (lead, "bold red"), outcome.message or tr("The model gave up."))
+    err.print(which, (lead, "bold red"), outcome.reason)
     if outcome.run and not quiet:
         err.print(outcome.account())
         if resumable and outcome.status in _RESUMABLE:

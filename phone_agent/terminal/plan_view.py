@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from phone_agent.language import tr
+from phone_agent.language import sentences, tr
 from phone_agent.records import Record
 from phone_agent.records.plan import (
     Concluded,
@@ -71,7 +71,7 @@ def lines(record: Record) -> Iterable[tuple[str, str]]:
             yield from _findings(record.findings)
         case Concluded():
             words, style = _CONCLUSIONS[record.verdict]
-            yield words + " " + record.reason, style
+            yield sentences(words, record.reason), style
 
 
 def _item(mark: str, subtask: Subtask) -> str:

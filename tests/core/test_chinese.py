@@ -15,9 +15,12 @@ from phone_agent.cli.in_chinese import commands_in, run_in_chinese
 from phone_agent.config.lang import chosen_lang
 from phone_agent.config.text import width
 from phone_agent.core.errors import BadInput
+from phone_agent.core.outcome import Outcome
 from phone_agent.language import in_lang
 from phone_agent.runs.report import write_report
 from phone_agent.sandbox import SimPhone
+from phone_agent.terminal.outcome import show_outcome
+from phone_agent.terminal.output import speak
 from tests.support import ENGLISH, run_cli
 
 BAD_FLOW = """
@@ -181,6 +184,27 @@ def test_a_suite_and_its_index_are_chinese(chinese, tmp_path):
     assert done.stdout.endswith("失败 1 个、通过 1 个\n")
     assert_chinese(done.stdout + done.stderr)
     assert_chinese(words_of(tmp_path / "out/index.html"))
+
+
+@pytest.mark.parametrize(
+    ("message", "lang", "line"),
+    [
+        ("任务失败：已售罄", "cn", "未完成：已售罄"),
+        ("Task failed: 已售罄", "cn", "未完成：已售罄"),
+        ("Task failed: sold out", "en", "Not done: sold out"),
+        ("Task failed:", "en", "Not done: The model gave up."),
+        ("The task is not finished: it ran out.", "en", "Not done: it ran out."),
+        ("It says 'task failed: no'", "en", "Not done: It says 'task failed: no'"),
+    ],
+)
+def test_a_failure_is_called_one_once_and_json_keeps_its_words(capsys, message, lang, line):
+    speak(lang)
+    try:
+        show_outcome(Outcome(message=message, status="failed", run="1"), quiet=True, as_json=True)
+    finally:
+        speak("en")
+    shown = capsys.readouterr()
+    assert (shown.err, json.loads(shown.out)["message"]) == (line + "\n", message)
 
 
 def test_runs_in_two_languages_share_a_process(bare_rig):

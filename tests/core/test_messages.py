@@ -19,7 +19,7 @@ from phone_agent.config.files import device_data, read_toml
 from phone_agent.core.errors import BadInput
 from phone_agent.core.outcome import Outcome
 from phone_agent.guards.secrets import Secrets
-from phone_agent.language import catalogue, edited, in_lang, joined, listed, relayed, tr
+from phone_agent.language import catalogue, edited, in_lang, joined, listed, relayed, sentences, tr
 from phone_agent.records import Notice
 from phone_agent.runs.journal import Journal
 from phone_agent.runs.store import StoredRun
@@ -248,6 +248,7 @@ def test_the_chinese_comes_along():
     assert both("<" + pay + ">") == ("<pay>", "<付款>")
     assert both(joined("/", [pay, "x"])) == ("pay/x", "付款/x")
     assert both(listed([pay, "x"])) == ("pay, x", "付款、x")
+    assert both(sentences(pay, pay)) == ("pay pay", "付款付款")
     assert both(edited(pay, lambda text: text[:1])) == ("p", "付")
     assert both(copy.deepcopy(pay)) == both(pickle.loads(pickle.dumps(pay))) == ("pay", "付款")
 

@@ -22,7 +22,7 @@ from phone_agent.flows.format.targets import Condition, FarTarget, Target
 from phone_agent.flows.reading import read_values
 from phone_agent.flows.runner import pictures
 from phone_agent.flows.runner.targets import TargetSearch, point_in
-from phone_agent.language import tr
+from phone_agent.language import sentences, tr
 from phone_agent.perception.frames import same
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Notice
@@ -102,7 +102,7 @@ class StepExecutor:
             seconds=self.timeout,
         )
         unsure = tr("It is not sure that {target} is absent.", target=target)
-        raise Failed(still if search.shows() else unsure + " " + search.why_not())
+        raise Failed(still if search.shows() else sentences(unsure, search.why_not()))
 
     def touch(self, target: Target, make: Callable[..., actions.Touch], times: int = 1) -> None:
         """A guard turns a touch down if the screen has moved on, so the target is sought anew."""
@@ -313,7 +313,7 @@ class StepExecutor:
             where=where,
             seconds=self.timeout,
         )
-        raise Failed(missing + " " + search.why_not())
+        raise Failed(sentences(missing, search.why_not()))
 
     def _looks(self, seconds: float | None = None) -> Iterator[Observation]:
         """The last look starts after the deadline, so a slow computer does not shorten a wait."""
