@@ -9,7 +9,6 @@ from phone_agent.cli.options import Flags, Json, UseSandbox
 from phone_agent.cli.sandboxed import sandboxed
 from phone_agent.config.text import padded
 from phone_agent.core.errors import BadInput
-from phone_agent.core.screen import for_people
 from phone_agent.language import listed, tr
 from phone_agent.terminal.output import out, print_json
 
@@ -23,6 +22,7 @@ def inspect(
     json: Json = False,
 ) -> None:
     """List what is on the screen, with a flow's target for each control. Nothing is touched."""
+    from phone_agent.core.screen import for_people
     from phone_agent.flows import inspection
 
     if picture and picture.suffix.lower() != ".png":

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import json
 import pickle
 import re
 from string import Formatter
@@ -78,6 +79,8 @@ STAYS_ENGLISH = (
     *("Dream of X", "Accept a prompt improvement", "Add an entry to X"),
     # What Android and adb say
     *("No activities found", "Successfully paired", "Night mode: "),
+    # The API's description, for programmers
+    *("The request is refused.", "A phone, a service or the disk"),
     # No sentences
     *("X bytes before the picture", "shell:", "not found|"),  # in `doctor --report`
     *("Xteardown X.", "Xime set X", "ignore:Module already"),
@@ -168,7 +171,8 @@ def test_the_chinese_is_chinese_and_has_the_same_named_blanks():
 
 @pytest.mark.parametrize(("word", "others"), GLOSSARY.items())
 def test_each_thing_has_one_chinese_word(word, others):
-    texts = [*catalogue().values(), *RELAYED.values()]
+    page = json.loads((PACKAGE / "server/static/texts/cn.json").read_text("utf-8"))
+    texts = [*catalogue().values(), *RELAYED.values(), *page.values()]
     assert any(word in text for text in texts)
     released = TABLES["compat"].values()
     assert [text for text in texts if re.search(others, text) and text not in released] == []
