@@ -76,6 +76,14 @@ class Retriever:
                     notes.setdefault(words.canonical(text), note)
         return list(notes.values())
 
+    def bearing_on(self, task: str) -> list[str]:
+        """For a route: the ids of the person's notes that share a keyword with the task."""
+        if not self._store.root.exists():
+            return []
+        with open_index(self._store, self._warn) as index:
+            hits = index.matching(words.keywords(task), (LASTING, RECENT), 4 * FOR_THE_TASK)
+        return sorted({hit.entry.id for hit in hits})
+
     def _candidates(self, index: Index, shelves: Sequence[str]) -> dict[str, Row]:
         """What to search by meaning. To read it all takes as long as the search, so it is kept."""
         if self._meaning and (state := index.state(shelves)) != self._state:

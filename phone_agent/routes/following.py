@@ -1,37 +1,30 @@
 """Follows a remembered route as far as it surely holds, and then lets the model decide."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from phone_agent.actions import Action, Finish, Type
+from phone_agent.actions import Action, Finish
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
 from phone_agent.core.protocols import Decision
 from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
-from phone_agent.flows.format.flow import PLACEHOLDER
 from phone_agent.flows.reading import read_values
-from phone_agent.flows.replay import intent, values
 from phone_agent.flows.replay.player import SOURCE, Lost, Player
-from phone_agent.flows.replay.pruning import needs_no_screen, target_of
-from phone_agent.flows.replay.recorder import MoveLog
-from phone_agent.flows.replay.recording import Move, Recording
-from phone_agent.flows.replay.route import Route, up_to_its_choice
+from phone_agent.flows.replay.recording import Recording
+from phone_agent.flows.replay.route import Route
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.language import tr
 from phone_agent.model.decider import ModelDecider
-from phone_agent.perception import wording
 from phone_agent.perception.observation import Observation
 from phone_agent.records import Notice
 from phone_agent.routes import sentences
 from phone_agent.routes.reading import read_route
-from phone_agent.routes.sentences import Changes
 from phone_agent.routes.store import RememberedRoute
+from phone_agent.routes.sure_part import MODELS_PART, chosen_in, sure_part
 
 PATIENCE = 5.0  # seconds to wait for a screen: less than a flow's, since a model is at hand
-MODELS_PART = "the rest is the model's each time"
 
 
 def follower_for(
@@ -39,69 +32,12 @@ def follower_for(
 ) -> "Follower | None":
     """A decider for the task, if the route shows how to begin it."""
     log = read_route(session.settings, route, folder)
-    changes = sentences.changes(route.task, task, route.typed)
-    if changes is None:
-        changes = sentences.changes(route.task, task, route.typed, _chosen(log, route.task))
+    chosen = list(chosen_in(log, route.task))
+    changes = sentences.changes(route.task, task, route.typed, chosen, route.apps)
     if changes is None:
         return None
-    part, today = _sure_part(route, log, changes)
+    part, today = sure_part(route, log, changes, chosen)
     return Follower(session, part, today) if not Route(part, today).unusable() else None
-
-
-def _chosen(log: MoveLog, task: str) -> list[str]:
-    """The texts of the task by which a touch found its place. An app's icon is no such choice."""
-    pairs = zip(log.moves, log.scenes[1:], strict=True)
-    in_an_app = (move for move, after in pairs if move.scene.package == after.package)
-    targets = filter(None, (target_of(move, task) for move in in_an_app))
-    return [line.text for target in targets for line in target.text if line.is_named_in(task)]
-
-
-def _sure_part(
-    route: RememberedRoute, log: MoveLog, changes: Changes
-) -> tuple[Recording, dict[str, str]]:
-    """The part of the route that needs no judgement, and today's values for it."""
-    task = route.task
-    then = {match[1]: match[0] for match in PLACEHOLDER.finditer(task)}  # these stay as written
-    today = dict(then)
-    for old, new in changes.items():
-        name = values.fresh_name("text", then)
-        task, then[name], today[name] = values.templated(task, name, old), old, new
-    answer = values.answer_scene(route.task, log.message, log.scenes)
-    whole = up_to_its_choice(log.cut(task, then, needed=[answer] if answer else []))
-    ends = list(_ends(whole, route.task, log.scenes[log.scenes.index(answer) :] if answer else []))
-    if not route.steps[-1].action:
-        ends.append(len(whole.moves))
-    if not ends:
-        return whole, today
-    rest = {"last": whole.scenes[min(ends)], "last_is_read": True, "hand_over": MODELS_PART}
-    return whole.model_copy(update={"moves": whole.moves[: min(ends)], **rest}), today
-
-
-def _ends(whole: Recording, task: str, from_the_answer: Sequence[Scene]) -> Iterator[int]:
-    """The moves before which the model must take over, to see what it saw the first time."""
-    moves = dict(enumerate(whole.moves))
-    composed = [at for at, move in moves.items() if _types_own_words(move, task)]
-    reads = [at for at, move in moves.items() if move.reads]
-    answers = bool(intent.ASKS.search(task) or (from_the_answer and not reads))
-    judges = composed or whole.hand_over or answers or intent.weighs(task)
-    if judges or (intent.LOOKS_UP.search(task) and not reads):
-        yield from composed + reads
-        # What one app showed may decide what is done in the next.
-        yield from (at for at, move in moves.items() if at and needs_no_screen(move.action))
-    if answers:
-        yield from (at for at, move in moves.items() if move.scene in from_the_answer)
-    if whole.hand_over:
-        yield len(moves)
-
-
-def _types_own_words(move: Move, task: str) -> bool:
-    """Whether it types what the task does not say, such as a reply that the model composed."""
-    if not isinstance(move.action, Type):
-        return False
-    pieces = PLACEHOLDER.split(wording.normalise(move.action.text))[::2]
-    if len(pieces) > 1:
-        pieces = re.findall(r"[^\W_]+", intent.FILLERS.sub(" ", " ".join(pieces)))
-    return any(piece not in wording.normalise(task) for piece in pieces)
 
 
 class Follower:

@@ -5,25 +5,20 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from phone_agent.actions import Ask, Finish, Launch, TakeOver, Type
-from phone_agent.guards import masking
+from phone_agent.actions import Finish, Launch
 from phone_agent.memory import private
-from phone_agent.perception import keypad, wording
-from phone_agent.perception.view import ScreenView
-from phone_agent.records import Asked, Decided, Record
+from phone_agent.perception import wording
+from phone_agent.routes.confidences import without_confidences
 from phone_agent.routes.sentences import refers_back
 from phone_agent.routes.store import FORMAT, RememberedRoute
-from phone_agent.routes.trail import TrailStep, trail_of
+from phone_agent.routes.trail import TrailStep
 from phone_agent.runs.store import StoredRun
 
 
-def route_of(run: StoredRun, draft: Path) -> RememberedRoute | None:
+def route_of(run: StoredRun, draft: Path, notes: list[str]) -> RememberedRoute | None:
     """The run's route, if it has one. The folder of copies is left with just its pictures."""
     task = run.started.task
-    steps = _before_a_person(trail_of(run.records), run.records)
-    said = [task, *(text for one in run.started.earlier for text in (one.task, *one.corrections))]
-    if credentials := private.credentials("\n".join(said)):
-        steps = _before_a_credential(steps, credentials, [draft, run.folder])
+    steps, credentials = without_confidences(run, [draft, run.folder])
     if len(steps) < 2 or (run.started.earlier and not stands_alone(task, steps)):
         return None
     last, ending = steps[-1].action, None
@@ -38,39 +33,8 @@ def route_of(run: StoredRun, draft: Path) -> RememberedRoute | None:
         if not (draft / step.copy_name).exists():  # as for the steps before a resume
             shutil.copy(run.folder / step.frame, draft)
     at = datetime.fromtimestamp(run.records[0].at)
-    return RememberedRoute(
-        version=FORMAT, run=run.id, task=private.hide(task, credentials), at=at, steps=steps
-    )
-
-
-def _before_a_person(steps: list[TrailStep], records: Sequence[Record]) -> list[TrailStep]:
-    """The steps up to where a person first had a part. What they said or did may be secret."""
-    ends = [step.number for step in steps if isinstance(step.action, Ask | TakeOver)]
-    number = 0
-    for record in records:
-        if isinstance(record, Decided):
-            number = record.step
-        elif isinstance(record, Asked) and isinstance(record.answer, str):
-            ends.append(number)
-    return [step for step in steps if not ends or step.number <= min(ends)]
-
-
-def _before_a_credential(
-    steps: list[TrailStep], credentials: set[str], folders: Sequence[Path]
-) -> list[TrailStep]:
-    """The steps up to where a PIN or a password is entered, and before any screen shows one.
-
-    If that place cannot be found, there are none: some taps may spell it on an unknown keypad.
-    """
-    for at, step in enumerate(steps):
-        lines = ScreenView(step.screen(folders).image).lines()
-        if any(masking.showing(lines, value, loosely=True) for value in credentials):
-            return steps[:at]
-        typed = step.action.text if isinstance(step.action, Type) else ""
-        is_typed = any(wording.plain(value) in wording.plain(typed) for value in credentials)
-        if is_typed or keypad.keys((line.text, line.box.centre) for line in lines):
-            return steps[: at + 1]
-    return []
+    task = private.hide(task, credentials)
+    return RememberedRoute(version=FORMAT, run=run.id, task=task, at=at, notes=notes, steps=steps)
 
 
 def stands_alone(task: str, steps: Sequence[TrailStep]) -> bool:

@@ -11,9 +11,11 @@ from phone_agent.core.protocols import Step
 from phone_agent.engine.session import Session
 from phone_agent.language import tr
 from phone_agent.memory import private
+from phone_agent.memory.recall import Retriever
+from phone_agent.memory.store import Store
 from phone_agent.records import Notice
 from phone_agent.routes import sentences
-from phone_agent.routes.keeping import route_of
+from phone_agent.routes.keeping import route_of, stands_alone
 from phone_agent.routes.store import RememberedRoute, Routes
 from phone_agent.routes.trail import PictureCopier
 from phone_agent.runs.store import StoredRun
@@ -77,25 +79,42 @@ def _drop(session: Session, routes: Routes, followed: _Followed) -> None:
 
 def _keep(session: Session, routes: Routes, draft: Path) -> None:
     try:
-        if route := route_of(StoredRun(session.journal.folder), draft):
+        if route := route_of(StoredRun(session.journal.folder), draft, _notes(session)):
             routes.add(route, draft)
     except (Stop, OSError, ValueError) as error:
         lost = tr("The task is done, but its route was not remembered: {why}", why=error)
         session.emit(Notice(text=lost))
 
 
+def _notes(session: Session) -> list[str]:
+    """What memory holds on the task. A route knows nothing of a preference that came after it."""
+    by_words = {"embeddings_model": None, "embeddings_base_url": None}
+    settings = session.settings.model_copy(update=by_words)
+    try:
+        return Retriever(settings, Store(settings), lambda text: None).bearing_on(session.task)
+    except Stop:  # memory tells of its own faults, and the model then has no notes either
+        return []
+
+
+def _fits_the_conversation(route: RememberedRoute, task: str, before: str) -> bool:
+    """A follow-up may mean another app or another "it", unless the task before was of its kind."""
+    goes_on_alike = sentences.is_same(route.task, before) or sentences.may_vary(route.task, before)
+    return goes_on_alike or stands_alone(task, route.steps)
+
+
 def _choose(session: Session, routes: Routes) -> _Followed | None:
     """The task's own route, or else one that differs from it by values."""
     task = private.hide(session.task)
     known = [route for route in routes.all() if route.moves < session.settings.max_steps]
-    if (earlier := session.dialogue.earlier) and sentences.refers_back(task):
-        # "It" may mean something else now, unless the task just before said the same.
-        known = [route for route in known if sentences.is_same(route.task, earlier[-1].task)]
+    if earlier := session.dialogue.earlier:
+        known = [route for route in known if _fits_the_conversation(route, task, earlier[-1].task)]
     own = [route for route in known if sentences.is_same(route.task, task)]
     near = [route for route in known if not own and sentences.may_vary(route.task, task)]
     typed = [route for route in near if sentences.changes(route.task, task, route.typed)]
     by_choice = [route for route in near if not sentences.names_people(route.task)]
-    for route in (own or typed or by_choice)[:MOST_READ]:
+    fitting = own or typed or by_choice
+    notes = _notes(session) if fitting else []
+    for route in [route for route in fitting if route.notes == notes][:MOST_READ]:
         from phone_agent.routes.following import follower_for
 
         try:

@@ -23,6 +23,7 @@ Changes = dict[str, str]
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _MARK = re.compile(r"\d+(?:[.:]\d+)*|(?<=\w)['’]t\b|(?<!\w)['’-]|[^\w\s'’-]", re.IGNORECASE)
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f\u3400-\u9fff\uff00-\uff5f]")
 _KINDS = (
     *(intent.GRAMMAR, intent.ASKS, intent.LOOKS_UP, intent.CHANGES, intent.ACTS),
     *(intent.WEIGHS, intent.FLIPS, intent.DATES, intent.ADDRESSES, intent.REFERS),
@@ -41,8 +42,7 @@ def may_vary(old: str, new: str) -> bool:
     then, now = (_WORD.findall(intent.QUOTED.sub("", task).casefold()) for task in (old, new))
     if SequenceMatcher(None, then, now).ratio() < ALIKE:
         return False
-    in_known_words = any(kind.search(old) for kind in _KINDS)
-    return in_known_words and _frame(old) == _frame(new)
+    return _is_in_known_words(old) and _frame(old) == _frame(new)
 
 
 def names_people(task: str) -> bool:
@@ -53,24 +53,46 @@ def refers_back(task: str) -> bool:
     return bool(intent.REFERS.search(intent.QUOTED.sub("", task)))
 
 
-def changes(old: str, new: str, typed: Sequence[str], chosen: Iterable[str] = ()) -> Changes | None:
+def changes(
+    old: str, new: str, typed: Sequence[str], chosen: Sequence[str] = (), apps: Iterable[str] = ()
+) -> Changes | None:
     """The values that turn the old task into the new one, or None if none do."""
-    old, new = _tidy(old), _tidy(new)
     if is_same(old, new):  # a text that is typed is still typed as it is written today
-        return _fit(old, new, typed) or {}
+        found = _fit(_tidy(old), _tidy(new), typed) or {}
+        is_lost = any(text in old and text not in new and text not in found for text in typed)
+        return None if is_lost else found
     if not may_vary(old, new):
         return None
-    if names_people(old):  # any name may be a person's, so only the message may be another
-        found = _fit(old, new, typed)
-        return found if found and all(_is_message(old, value) for value in found) else None
-    found = _fit(old, new, [*typed, *chosen]) or {}
-    for then, now in found.items():
-        was_typed = any(text.casefold() == then.casefold() for text in typed)
-        if not was_typed and intent.BEGINS_A_CLAUSE.search(_before(old, then)):
-            return None  # a menu's verb, such as Archive
-        if not (was_typed and then in _quotes(old)) and not _is_a_name_like(now, then):
-            return None
-    return found or None
+    old, new = _tidy(old), _tidy(new)
+    if names_people(" ".join([old, *apps])):  # any name may be a person's
+        found = _fit(old, new, typed) or {}
+        fits = all(_is_message(old, then) and not _is_among(then, chosen) for then in found)
+    else:
+        found = _fit(old, new, typed) or _fit(old, new, [*typed, *chosen]) or {}
+        fits = all(_is_a_thing(old, then, now, typed) for then, now in found.items())
+    rests = {now: wording.mention(then).sub(" ", old) for then, now in found.items()}
+    is_swapped = any(wording.mentions(rest, now) for now, rest in rests.items())
+    has_an_amount = any(map(_is_an_amount, [*found, *found.values()]))
+    return found if found and fits and not is_swapped and not has_an_amount else None
+
+
+def is_literal(task: str, value: str) -> bool:
+    """Whether whatever stands in this value's place may be typed as it is.
+
+    Elsewhere it may describe what is wanted, as in "set my status to blank".
+    """
+    only_searches = intent.SEARCHES.search(task) and not intent.CHANGES.search(task)
+    is_title = intent.BEFORE_A_TITLE.search(_before(task, value))
+    return bool(value in _quotes(task) or is_title or only_searches)
+
+
+def _is_in_known_words(task: str) -> bool:
+    """Whether it is English or Chinese. In another language a "not" would be missed."""
+    said = intent.QUOTED.sub("", task)
+    verbs = intent.ASKS, intent.LOOKS_UP, intent.CHANGES, intent.ACTS, intent.ADDRESSES
+    is_chinese = _size(said)[1] > 0
+    is_english = "the" in said.split() or any(kind.search(said) for kind in verbs)
+    return (is_chinese or is_english) and not _OTHER_SCRIPT.search(said)
 
 
 def _fit(old: str, new: str, values: Iterable[str]) -> Changes | None:
@@ -93,10 +115,40 @@ def _fit(old: str, new: str, values: Iterable[str]) -> Changes | None:
     return {then: today for then, today in pairs if then != today}
 
 
+def _is_a_thing(task: str, then: str, now: str, typed: Sequence[str]) -> bool:
+    """Whether the value is a text or a thing's name, and no person, state or menu's verb."""
+    before, after = wording.mention(then).split(task)[:2]
+    if intent.AFTER_A_PERSON.search(after):
+        return False
+    was_typed = _is_among(then, typed)
+    if was_typed and then in _quotes(task):
+        return True
+    is_verb = not was_typed and intent.BEGINS_A_CLAUSE.search(before)
+    return not (is_verb or intent.BEFORE_NO_THING.search(before)) and _is_a_name_like(now, then)
+
+
 def _is_a_name_like(now: str, then: str) -> bool:
+    """Whether it is a bare name, as the old one was, with no word about it and no other number."""
     sizes = zip(_size(now), _size(then), LONGEST_NAME, strict=True)
     is_short = all(size <= max(old_size, limit) for size, old_size, limit in sizes)
-    return is_short and _frame(now) == _frame(then)
+    has_a_tail = wording.plain(now).startswith(wording.plain(then))
+    has_a_remark = _mixes_cases(now) and not _mixes_cases(then)
+    is_bare = _frame(now) == _frame(then) and wording.figures(now) == wording.figures(then)
+    return is_short and is_bare and not has_a_tail and not has_a_remark
+
+
+def _mixes_cases(name: str) -> bool:
+    """As "Mocha perhaps" does, where the word in small letters is no part of the name."""
+    words = name.split()
+    return any(word[0].isupper() for word in words) and any(map(str.islower, words))
+
+
+def _is_an_amount(value: str) -> bool:
+    return bool(wording.figures(value)) and not wording.words(value)
+
+
+def _is_among(value: str, others: Iterable[str]) -> bool:
+    return wording.plain(value) in map(wording.plain, others)
 
 
 def _is_message(task: str, value: str) -> bool:

@@ -34,6 +34,8 @@ class RememberedRoute(BaseModel, extra="forbid"):
     run: str
     task: str
     at: datetime
+    notes: list[str] = []
+    """The ids of the notes in memory that bore on the task."""
     steps: list[TrailStep] = Field(min_length=2)
     """The last one only says where the route ends."""
 

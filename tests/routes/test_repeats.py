@@ -120,11 +120,30 @@ def test_a_follow_up_leaves_a_route_only_if_it_stands_alone(rig, route, task, ke
     assert rig.agent().execute(task, follows=route.name).ok and len(routes()) == kept
 
 
-def test_a_follow_up_that_points_back_follows_no_route(rig, route):
+@pytest.mark.parametrize("task", ["Open it", "Open the menu"])
+def test_a_follow_up_that_may_lean_on_the_task_before_follows_no_route(rig, route, task):
     rig.stage()
     rig.model([Launch(app="Settings"), Finish(), Finish()])
-    assert rig.agent(**UNGATED).execute("Open it").ok
-    assert rig.agent().execute("Open it", follows=route.name).replayed == 0
+    assert rig.agent(**UNGATED).execute(task).ok
+    assert rig.agent().execute(task, follows=route.name).replayed == 0
+
+
+def test_a_route_is_not_followed_past_a_newer_preference(rig, route):
+    assert run_cli("memory", "add", "I take my coffee with less ice").returncode == 0
+    for replayed in (0, 1):
+        goal = rig.stage().goal
+        rig.model([Launch(app="Meituan"), Finish()][replayed:])
+        assert rig.agent(**UNGATED).execute(goal).replayed == replayed
+
+
+def test_a_value_that_may_be_a_description_is_typed_by_the_model(rig):
+    for words, text in ("hello", "hello"), ("gibberish", "xqzt"):
+        rig.stage()
+        rig.phone.open(rig.phone.food.package)
+        tap = [Tap(point=rig.phone.point("search_bar"))] if not routes() else []
+        rig.model([*tap, Type(text=text), Finish()])
+        assert rig.agent(**UNGATED).execute(f"Type {words} in the box").ok
+    assert rig.sources() == ["recording", "model", "model"]
 
 
 def test_words_that_the_model_composed_are_not_typed_again(rig):
@@ -175,6 +194,28 @@ def test_a_pin_is_kept_neither_as_taps_nor_in_a_picture(rig, home, where):
     ]
     assert len(list(home.glob("routes/*/*/*.png"))) == len(route.steps)
     assert "975318" not in route.model_dump_json()
+
+
+@pytest.mark.parametrize(("task", "kept"), [("Pay", [2]), ("Pay with 975318", [])])
+def test_a_code_that_no_word_marks_is_not_kept(rig, task, kept):
+    rig.stage()
+    shop = rig.phone.food
+    rig.phone.open(shop.package)
+    shop.pay_form = "keypad"
+    shop.add("Mocha")
+    shop.check_out()
+    keys = [Tap(point=rig.phone.point(digit)) for digit in "975318"]
+    rig.phone.open(rig.phone.messages.package)
+    rig.model([Launch(app="Settings"), Launch(app="Meituan"), *keys, Finish()])
+    assert rig.agent(**UNGATED).execute(task).ok and rig.phone.payments
+    assert [route.moves for route in routes()] == kept
+
+
+@pytest.mark.parametrize("task", ["What is the Wi-Fi password?", "打开付款码"])
+def test_a_task_that_brings_a_code_to_the_screen_leaves_no_route(rig, task):
+    rig.stage()
+    rig.model([Launch(app="Settings"), Finish()])
+    assert rig.agent(**UNGATED).execute(task).ok and routes() == []
 
 
 @pytest.mark.parametrize(

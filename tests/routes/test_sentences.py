@@ -2,7 +2,7 @@
 
 import pytest
 
-from phone_agent.routes.sentences import changes
+from phone_agent.routes.sentences import changes, is_literal
 
 COFFEE = "Open Meituan and add 1 Sea Salt Coffee to the cart. Do not pay."
 KAFEI = "打开美团，把1杯海盐咖啡加入购物车，不要付款。"
@@ -26,6 +26,19 @@ RUNS = {
     "Star the note Groceries": ([], ["Star", "Groceries"]),
     "Delete the chat with Lin": ([], ["Delete", "Lin"]),
     "Bestelle Mokka": (["Mokka"], []),
+    "Añade Mocha a la cesta": (["Mocha"], ["Mocha"]),
+    "モカをカートに追加": (["モカ"], ["モカ"]),
+    "Top up 50 in Alipay": (["50"], []),
+    "给小李转账“50”": (["50"], ["小李"]),
+    'Delete the chat "Lin"': (["Lin"], ["Lin"]),
+    "Order a Mocha for Li": (["Mocha", "Li"], ["Mocha", "Li"]),
+    "Like Li's photo": ([], ["Li"]),
+    "帮小李点一杯摩卡": (["摩卡"], ["小李"]),
+    "Search Meituan for Mocha": (["Mocha"], []),
+    "搜北京到上海的票": (["北京", "上海"], []),
+    "Make the note Public": ([], ["Public"]),
+    "Open the note and press Star": ([], ["Star"]),
+    "Post Hi!": (["Hi!"], []),
 }
 
 
@@ -78,6 +91,9 @@ def test_the_same_task_has_no_changes(old, new):
         ("摩卡来一杯", "摩卡", "拿铁"),
         ("Add a Mocha, but don't pay yet", "Mocha", "Latte"),
         ("Star the note Groceries", "Groceries", "Recipes"),
+        ("Search Meituan for Mocha", "Mocha", "Latte"),
+        ("搜北京到上海的票", "上海", "广州"),
+        (COFFEE, "Sea Salt Coffee", "flat white"),
     ],
 )
 def test_another_value_is_found(old, then, now):
@@ -105,6 +121,7 @@ def test_the_article_may_follow_the_value():
                 *("Mocha without ice", "Mocha if cheap", "non-dairy Mocha", "Mocha x2"),
                 *("Mocha (don't)", "cheapest coffee", "of the same", "drink Mum likes to get"),
                 *("Mocha tomorrow", "nothing", "Mocha\nnever mind", "{{secret:PIN}}"),
+                *("tea, but don't add it", "Mocha perhaps", "zero mochas", "Cart", "Checkout"),
             )
         ),
         (KAFEI, "不要付款", "然后付款"),
@@ -114,6 +131,7 @@ def test_the_article_may_follow_the_value():
             for value in (
                 *("摩卡和拿铁", "摩卡别", "摩卡不要", "摩卡、拿铁", "摩卡两杯", "最便宜的咖啡"),
                 *("摩卡以外的", "同样的", "摩卡删掉", "摩卡然后把拿铁"),
+                *("摩卡別", "摩卡取消", "我常喝的", "摩卡少冰", "摩卡俩", "海盐咖啡慢着"),
             )
         ),
         (HELLO, "Li", "Mum"),
@@ -132,7 +150,39 @@ def test_the_article_may_follow_the_value():
         ("Star the note Groceries", "Star", "Trash"),
         ("Delete the chat with Lin", "Lin", "Courier"),
         ("Bestelle Mokka", "Mokka", "keinen Mokka"),
+        ("Añade Mocha a la cesta", "Mocha", "ningún café"),
+        ("モカをカートに追加", "モカ", "ラテじゃないもの"),
+        ("Top up 50 in Alipay", "50", "500"),
+        ("给小李转账“50”", "50", "5000"),
+        ('Delete the chat "Lin"', "Lin", "Mum"),
+        ("Order a Mocha for Li", "Li", "Mum"),
+        ("Like Li's photo", "Li's", "Wang's"),
+        ("帮小李点一杯摩卡", "小李", "小王"),
+        ("搜北京到上海的票", "北京到上海", "上海到北京"),
+        ("Make the note Public", "Public", "Private"),
+        ("Open the note and press Star", "Star", "Trash"),
+        ("在设置里打开蓝牙", "蓝牙", "蓝牙了么"),
+        ("Post Hi!", "!", "."),
     ],
 )
 def test_another_meaning_is_no_other_value(old, then, now):
     assert then in old and found(old, old.replace(then, now)) is None
+
+
+def test_in_a_messenger_any_name_may_be_a_person():
+    assert changes("Open Lin", "Open Mum", [], ["Lin"], ["Notes"]) == {"Lin": "Mum"}
+    assert changes("Open Lin", "Open Mum", [], ["Lin"], ["Messages"]) is None
+
+
+@pytest.mark.parametrize(
+    ("task", "literal"),
+    [
+        ('Set my status to "Jazz"', True),
+        ("Make a playlist named Jazz", True),
+        ("搜一下Jazz", True),
+        ("Set my status to Jazz", False),
+        ("Search for Li and post Jazz", False),
+    ],
+)
+def test_a_value_is_meant_letter_for_letter_only_where_the_task_shows_it(task, literal):
+    assert is_literal(task, "Jazz") is literal

@@ -14,15 +14,19 @@ def _any_of(words: dict[str, str]) -> re.Pattern[str]:
     return re.compile(rf"\b({words['en']})\b|{words['cn']}", re.IGNORECASE)
 
 
+def _context(kind: str) -> re.Pattern[str]:
+    return re.compile("{en}|{cn}".format(**_WORDS[kind]), re.IGNORECASE)
+
+
 ASKS, LOOKS_UP, CHANGES = (_any_of(_WORDS[kind]) for kind in ("asks", "looks_up", "changes"))
 WEIGHS, WAITS, DATES = (_any_of(_WORDS[kind]) for kind in ("weighs", "waits", "dates"))
 ACTS, FLIPS = _any_of(_WORDS["acts"]), _any_of(_WORDS["flips"])
 GRAMMAR, ADDRESSES, REFERS = (_any_of(_WORDS[kind]) for kind in ("grammar", "addresses", "refers"))
-FILLERS = _any_of(_WORDS["fillers"])
-BEFORE_A_NAME, BEFORE_A_MESSAGE, BEGINS_A_CLAUSE = (
-    re.compile("{en}|{cn}".format(**_WORDS[kind]), re.IGNORECASE)
-    for kind in ("before_a_name", "before_a_message", "begins_a_clause")
-)
+FILLERS, SEARCHES = _any_of(_WORDS["fillers"]), _any_of(_WORDS["searches"])
+SHOWS_A_CODE = _any_of(_WORDS["shows_a_code"])
+BEFORE_A_NAME, BEFORE_A_MESSAGE = _context("before_a_name"), _context("before_a_message")
+BEFORE_NO_THING, AFTER_A_PERSON = _context("before_no_thing"), _context("after_a_person")
+BEFORE_A_TITLE, BEGINS_A_CLAUSE = _context("before_a_title"), _context("begins_a_clause")
 DAYS_AWAY = {_any_of(day): day["away"] for day in _WORDS["days"]}
 QUOTED = re.compile(r"[“‘「《].*?[”’」》]|\".*?\"|(?<![a-z])'.*?'")
 
