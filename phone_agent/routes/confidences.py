@@ -57,7 +57,8 @@ def _codes_entered(steps: Sequence[TrailStep], folders: Sequence[Path]) -> Itera
     yield from filter(_CODE.fullmatch, (text.replace(" ", "") for text in typed))
     for is_low, group in groupby(steps, lambda step: _tapped(step)[1] > keypad.KEYPAD_TOP):
         taps = list(group)
-        if is_low and len(taps) >= SHORTEST_CODE:
+        samples = taps[SHORTEST_CODE - 1 :: SHORTEST_CODE] if is_low else []  # a code has one
+        if any(_digit(tap, _view(tap, folders)).isdigit() for tap in samples):
             yield from _CODE.findall("".join(_digit(tap, _view(tap, folders)) for tap in taps))
 
 

@@ -14,15 +14,16 @@ from gym.browser import Trial
 from gym.command import Attempt, attempt
 from gym.replays import ON_DATE, Replays, StandIn
 from phone_agent.actions import Action, Finish, Type
-from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of
+from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of, text_of
 
 
 class JoiningStandIn:
     """A stand-in that can be handed a task midway. Like a model, it has only its requests.
 
     `pictures` are those on which the first run asked for each action. It begins with the action
-    whose picture is most like today's, and goes on in order. It says done only on a screen that is
-    most like the last one, and else gives up. `swaps` are today's values in the task.
+    whose picture is most like today's, but after any text that its history shows as typed, and
+    goes on in order. It says done only on a screen that is most like the last one, and else gives
+    up. `swaps` are today's values in the task.
     """
 
     def __init__(
@@ -40,13 +41,21 @@ class JoiningStandIn:
         if self._is_first:
             self._pictures.append(picture)
         gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._pictures]
-        at = int(np.argmin(gaps)) if self._next is None else self._next
+        first = self._first_open(request)
+        likest = first + int(np.argmin(gaps[first:]))
+        at = likest if self._next is None else self._next
         self._next = at + 1
         if at >= len(self._actions):
             return Fault(400, "The action list has no more actions.")
-        if isinstance(self._actions[at], Finish) and gaps[-1] > min(gaps):
+        if isinstance(self._actions[at], Finish) and gaps[-1] > gaps[likest]:
             return Finish(message="This is not how the task ends.", success=False)
         return self._actions[at]
+
+    def _first_open(self, request: Body) -> int:
+        """The action after the last text that has been typed."""
+        told = "" if self._is_first else text_of(request)
+        texts = ((at, one.text) for at, one in enumerate(self._actions) if isinstance(one, Type))
+        return max((at + 1 for at, text in texts if f"type(text={text})" in told), default=0)
 
 
 def _with_values(action: Action, swaps: Mapping[str, str]) -> Action:

@@ -15,11 +15,12 @@ from gym.action_lists import Edit, load_all
 from gym.browser import Episode, check_address
 from gym.command import Attempt, attempt
 from gym.phone import GymPhone
+from gym.repeats import JoiningStandIn
 from gym.results import Results
 from PIL import Image
 
 from phone_agent import load_settings
-from phone_agent.actions import Launch, Tap, Type
+from phone_agent.actions import Finish, Launch, Tap, Type
 from phone_agent.adb.phone import Phone
 from phone_agent.core.errors import BadInput, Unavailable
 from tests.support import ROOT
@@ -172,3 +173,18 @@ def test_help_is_help(script, tmp_path):
     command = [sys.executable, ROOT / "scripts" / f"{script}.py", "--help"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout[:6].lower(), [*tmp_path.iterdir()]) == (0, "usage:", [])
+
+
+def test_a_stand_in_that_joins_late_types_no_text_again():
+    stored = load_all(ROOT / "scripts/gym/actions")["alipay.SendMessageToContact"]
+    pictures = [Image.new("RGB", (180, 400), (20 * at,) * 3) for at in range(len(stored.actions))]
+    pictures[-1], pictures[-2] = pictures[-2], pictures[-1]
+    pictures[6].save(file := io.BytesIO(), "PNG")  # the chat, before anything was typed
+    image = {"image_url": {"url": f"data:,{base64.b64encode(file.getvalue()).decode()}"}}
+
+    def reply(history):
+        request = {"tools": [], "messages": [{"content": [{"text": history}, image]}]}
+        return JoiningStandIn(stored, pictures, {"发票抬头是XX公司": "明天见"})(request)
+
+    assert reply("None") == stored.actions[6]
+    assert isinstance(done := reply("8. type(text=明天见)"), Finish) and done.success
