@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from phone_agent.actions import Action, Finish
+from phone_agent.actions import Action, Finish, Type
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import Failed
 from phone_agent.core.protocols import Decision
@@ -12,6 +12,7 @@ from phone_agent.core.screen import Screen
 from phone_agent.engine.session import Session
 from phone_agent.flows.reading import read_values
 from phone_agent.flows.replay.player import SOURCE, Lost, Player
+from phone_agent.flows.replay.pruning import touched
 from phone_agent.flows.replay.recording import Recording
 from phone_agent.flows.replay.route import Route
 from phone_agent.flows.replay.scene import Scene
@@ -34,9 +35,9 @@ def follower_for(
     log = read_route(session.settings, route, folder)
     chosen = list(chosen_in(log, route.task))
     changes = sentences.changes(route.task, task, route.typed, chosen, route.apps)
-    if changes is None:
+    if changes is None or sentences.may_describe(route.task, changes, chosen):
         return None
-    part, today = sure_part(route, log, changes, chosen)
+    part, today = sure_part(route, log, changes)
     return Follower(session, part, today) if not Route(part, today).unusable() else None
 
 
@@ -82,6 +83,16 @@ class Follower:
         """Whether the model had to act where the route should have, or it ends otherwise now."""
         was_meant = self.arrived and self._part.hand_over
         return self._ends_otherwise or (len(self._decisions) > 1 and not was_meant)
+
+    @property
+    def overshot(self) -> bool:
+        """Whether the model acted on the very screen that it once finished on.
+
+        It may have done the task a second time, which no route must learn.
+        """
+        actions = (one.action for one in self._decisions)
+        acted = any(touched(action) or isinstance(action, Type) for action in actions)
+        return acted and self.arrived and not self._part.hand_over
 
     def is_checked_twice(self) -> bool:
         """Whether the finish stands on the route's own last screen and on the closed question.

@@ -47,7 +47,8 @@ def carry_out(session: Session, *, fresh: bool) -> tuple[Finish, list[Step]]:
         with closing(PictureCopier(draft)) as copier, session.listening(copier):
             finish, history = _run(session, routes, followed)
         holds = followed and followed.is_own and not followed.follower.needs_mending
-        if finish.success and not holds and not session.dialogue.corrections:
+        misleads = session.dialogue.corrections or (followed and followed.follower.overshot)
+        if finish.success and not holds and not misleads:
             _keep(session, routes, draft)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

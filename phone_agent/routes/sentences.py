@@ -76,14 +76,19 @@ def changes(
     return found if found and fits and not is_swapped and not has_an_amount else None
 
 
-def is_literal(task: str, value: str) -> bool:
-    """Whether whatever stands in this value's place may be typed as it is.
+def may_describe(old: str, found: Changes, chosen: Sequence[str]) -> bool:
+    """Whether a new value may only describe what to type, as in "set my status to blank".
 
-    Elsewhere it may describe what is wanted, as in "set my status to blank".
+    One that chose a thing is no risk, since the screen will have to show a thing of that name.
     """
-    only_searches = intent.SEARCHES.search(task) and not intent.CHANGES.search(task)
-    is_title = intent.BEFORE_A_TITLE.search(_before(task, value))
-    return bool(value in _quotes(task) or is_title or only_searches)
+    if intent.SEARCHES.search(old) and not intent.CHANGES.search(old):
+        return False
+    return not all(
+        _is_among(then, [now, *_quotes(old)])
+        or intent.BEFORE_A_TITLE.search(_before(old, then))
+        or any(wording.mentions(text, then) for text in chosen)
+        for then, now in found.items()
+    )
 
 
 def _is_in_known_words(task: str) -> bool:

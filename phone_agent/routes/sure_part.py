@@ -12,7 +12,6 @@ from phone_agent.flows.replay.recording import Move, Recording
 from phone_agent.flows.replay.route import up_to_its_choice
 from phone_agent.flows.replay.scene import Scene
 from phone_agent.perception import wording
-from phone_agent.routes import sentences
 from phone_agent.routes.sentences import Changes
 from phone_agent.routes.store import RememberedRoute
 
@@ -35,24 +34,18 @@ def chosen_in(log: MoveLog, task: str) -> Iterator[str]:
 
 
 def sure_part(
-    route: RememberedRoute, log: MoveLog, changes: Changes, chosen: Sequence[str]
+    route: RememberedRoute, log: MoveLog, changes: Changes
 ) -> tuple[Recording, dict[str, str]]:
     """The part of the route that needs no judgement, and today's values for it."""
     task = route.task
     then = {match[1]: match[0] for match in PLACEHOLDER.finditer(task)}  # these stay as written
     today = dict(then)
-    unsure = []  # values that may be a description, since no screen will have to show them
     for old, new in changes.items():
         name = values.fresh_name("text", then)
         task, then[name], today[name] = values.templated(task, name, old), old, new
-        is_chosen = any(wording.mentions(text, old) for text in chosen)
-        is_new = wording.plain(old) != wording.plain(new)
-        if is_new and not is_chosen and not sentences.is_literal(route.task, old):
-            unsure.append(f"{{{{{name}}}}}")
     answer = values.answer_scene(route.task, log.message, log.scenes)
     whole = up_to_its_choice(log.cut(task, then, needed=[answer] if answer else []))
     ends = list(_ends(whole, route.task, log.scenes[log.scenes.index(answer) :] if answer else []))
-    ends += [at for at, move in enumerate(whole.moves) if _types_one_of(move, unsure)]
     if not route.steps[-1].action:
         ends.append(len(whole.moves))
     if not ends:
@@ -76,10 +69,6 @@ def _ends(whole: Recording, task: str, from_the_answer: Sequence[Scene]) -> Iter
         yield from (at for at, move in moves.items() if move.scene in from_the_answer)
     if whole.hand_over:
         yield len(moves)
-
-
-def _types_one_of(move: Move, texts: Sequence[str]) -> bool:
-    return isinstance(move.action, Type) and any(text in move.action.text for text in texts)
 
 
 def _types_own_words(move: Move, task: str) -> bool:

@@ -71,6 +71,14 @@ def test_a_route_never_says_done_and_is_dropped_when_the_model_says_no(rig, rout
     assert rig.sources() == FIVE_STEPS_FREE and routes() == []
 
 
+def test_a_route_does_not_learn_what_the_model_did_after_its_end(rig, home):
+    for script in [Launch(app="Meituan"), Finish()], [Tap(point=(500, 100)), Finish()]:
+        rig.stage()
+        rig.model(script)
+        assert rig.agent(**UNGATED).execute("Open Meituan").ok
+    assert rig.sources() == ["recording", "model", "model"] and routes() == []
+
+
 def test_a_route_that_is_lost_is_mended(rig, route):
     task = rig.stage()
     rig.phone.open(rig.phone.food.package)
@@ -140,10 +148,9 @@ def test_a_value_that_may_be_a_description_is_typed_by_the_model(rig):
     for words, text in ("hello", "hello"), ("gibberish", "xqzt"):
         rig.stage()
         rig.phone.open(rig.phone.food.package)
-        tap = [Tap(point=rig.phone.point("search_bar"))] if not routes() else []
-        rig.model([*tap, Type(text=text), Finish()])
+        rig.model([Tap(point=rig.phone.point("search_bar")), Type(text=text), Finish()])
         assert rig.agent(**UNGATED).execute(f"Type {words} in the box").ok
-    assert rig.sources() == ["recording", "model", "model"]
+    assert rig.sources() == ["model"] * 3
 
 
 def test_words_that_the_model_composed_are_not_typed_again(rig):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from phone_agent.routes.sentences import changes, is_literal
+from phone_agent.routes.sentences import changes, may_describe
 
 COFFEE = "Open Meituan and add 1 Sea Salt Coffee to the cart. Do not pay."
 KAFEI = "打开美团，把1杯海盐咖啡加入购物车，不要付款。"
@@ -185,4 +185,5 @@ def test_in_a_messenger_any_name_may_be_a_person():
     ],
 )
 def test_a_value_is_meant_letter_for_letter_only_where_the_task_shows_it(task, literal):
-    assert is_literal(task, "Jazz") is literal
+    assert may_describe(task, {"Jazz": "Blank"}, []) is not literal
+    assert not may_describe(task, {"Jazz": "Blank"}, ["Jazz"])
