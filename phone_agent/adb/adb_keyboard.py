@@ -20,6 +20,8 @@ class AdbKeyboard:
     def __init__(self, link: Link, undo: Undo, settings: Settings) -> None:
         self._link, self._undo, self._settings = link, undo, settings
         self._installed: bool | None = None
+        self._enabled = False
+        """Whether the user had enabled it when `installed` asked."""
 
     def installed(self) -> bool:
         """OPPO forbids `ime list`, and Samsung's Secure Folder breaks `pm list`, so ask both."""
@@ -27,7 +29,8 @@ class AdbKeyboard:
             package = ADB_KEYBOARD.partition("/")[0]
             listing = self._link.shell(f"pm list packages {package}; ime list -s")
             installed, enabled = dumps.packages(listing), dumps.keyboards(listing)
-            self._installed = package in installed or ADB_KEYBOARD in enabled
+            self._enabled = ADB_KEYBOARD in enabled
+            self._installed = package in installed or self._enabled
         return self._installed
 
     def forget(self) -> None:
@@ -66,10 +69,9 @@ class AdbKeyboard:
             self._switch_back(chosen_since=self.active() != ADB_KEYBOARD)
 
     def _switch(self) -> None:
-        listing = self._link.workers.submit(lambda: self._link.shell("ime list -s"))
         if (own := self.active()) == ADB_KEYBOARD:
             return
-        enabled = ADB_KEYBOARD in dumps.keyboards(listing.result())
+        enabled = self._enabled or ADB_KEYBOARD in dumps.keyboards(self._link.shell("ime list -s"))
         self._undo.note(keyboard=own, disable_adb_keyboard=not enabled)
         if complaint := self.choose(ADB_KEYBOARD, enable=not enabled):
             raise Rejected(complaint)

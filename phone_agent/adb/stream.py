@@ -23,6 +23,7 @@ from phone_agent.adb.server import LINK_ERRORS
 from phone_agent.perception import frames
 
 SLOWEST_FRAME = 0.2  # on a link that needs longer, a smaller frame and a capture are quicker
+_SLOW_FRAMES = 3  # so many in a row, at half of that speed, show that the link has slowed down
 STALLED = 1.0  # a frame that takes longer has stopped half way
 _TICK = 0.01
 _REFRESH = 1 / 60
@@ -54,7 +55,7 @@ class FrameStream:
         """Guards all that follows."""
         self._socket: socket.socket | None = None
         self._unread = selectors.DefaultSelector()
-        self._receiving = False
+        self._receiving, self._slow_frames = False, 0
         self._pixels, self._arrived = bytearray(), 0.0
         self._decoded: tuple[bytearray, Frame] | None = None
         self._beginnings = deque[float](maxlen=256)
@@ -121,6 +122,10 @@ class FrameStream:
             gaps = sorted(self._gaps)
         return max(_SHORTEST_LULL, 1.5 * gaps[len(gaps) * 2 // 3] + _REFRESH)
 
+    @property
+    def is_slow(self) -> bool:
+        return self._slow_frames >= _SLOW_FRAMES
+
     def stirred(self, after: float, by: float) -> bool:
         """Whether a frame began to arrive between these times."""
         with self._changed:
@@ -166,14 +171,18 @@ class FrameStream:
             self._beginnings.append(began)
             if began - self._arrived < _LONGEST_GAP:
                 self._gaps.append(began - self._arrived)
-        missing = memoryview(pixels := bytearray(length))
+        missing, took = memoryview(pixels := bytearray(length)), 0.0
         while missing:
+            now = time.monotonic()
+            if not self._unread.select(0):  # bytes that wait for a busy Python are not the link's
+                took = now - began
+            if on_trial and took > SLOWEST_FRAME:
+                return False
             if not (count := source.recv_into(missing)):
                 raise EOFError
             missing = missing[count:]
-            if on_trial and time.monotonic() - began > SLOWEST_FRAME:
-                return False
         with self._changed:
+            self._slow_frames = self._slow_frames + 1 if took > 2 * SLOWEST_FRAME else 0
             self._receiving, self._pixels, self._arrived = False, pixels, time.monotonic()
             self._changed.notify_all()
         return True

@@ -82,6 +82,9 @@ class ProvenStream:
                     self.reject(stream, "missing")
                 elif stream.ended or (stream.panel, self._shape) != (panel, latest.image.size):
                     self._drop()
+                elif stream.is_slow and min(stream.size) == READABLE:
+                    self.readable = False
+                    self._drop()
                 elif not self._proof and (first := stream.newest()) and _agree(first, latest):
                     self._proof = _Proof(latest, first)
             if not self._stream and not self.is_given_up:

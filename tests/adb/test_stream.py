@@ -255,6 +255,13 @@ def test_a_slow_link_gets_a_tiny_stream(serve):
         assert until(phone.screens.watcher.trusted).size == (144, 320)
 
 
+def test_a_link_that_slows_down_gets_a_tiny_stream(readable):
+    sim, phone = readable
+    sim.change(bandwidth=6e6, stream_repeats=True)
+    until(lambda: (stream := phone.screens.watcher.trusted()) and stream.size == (144, 320))
+    assert phone.screens.watcher.stream.fault is None
+
+
 def test_a_run_with_a_secret_shows_the_model_only_captures(rig):
     rig.attach(sim := SimPhone("instant", **LARGE))
     sim.open(sim.food.package)
