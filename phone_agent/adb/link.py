@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property
@@ -121,7 +121,7 @@ class Link:
         except LINK_ERRORS as error:
             raise CutOff from error
 
-    def read(self, command: str, seconds: float) -> Iterator[bytes]:
+    def read(self, command: str, seconds: float) -> Generator[bytes, None, None]:
         """A command's exact bytes as they come. No retry: the caller must check they are whole."""
         return drain(self.open(f"exec:{command}"), seconds)
 
@@ -214,7 +214,7 @@ def phones(server: Server, lines: list[Attached]) -> list[list[Attached]]:
     return [sorted(group, key=lambda line: bool(line.fix)) for group in groups.values()]
 
 
-def drain(stream: AdbConnection, seconds: float) -> Iterator[bytes]:
+def drain(stream: AdbConnection, seconds: float) -> Generator[bytes, None, None]:
     """Read to the end, within a deadline for the whole and not for each read."""
     deadline = time.monotonic() + seconds
     with closing(stream):

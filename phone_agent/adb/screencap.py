@@ -8,7 +8,8 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count
@@ -98,11 +99,14 @@ class Screencap:
         self._lock = threading.Lock()
         """Held to change `form`, `latest` and `seconds`, and never during a transfer."""
 
-    def frame(self) -> Frame:
-        """A fresh frame. A form is given up only once another works where it failed twice."""
+    def frame(self, is_spoilt: Callable[[], bool] = bool) -> Frame:
+        """A fresh frame. A form is given up only once another works where it failed twice.
+
+        Once it `is_spoilt`, the transfer is cut to free the link, which raises `CancelledError`.
+        """
         for form in (self.form, self.form, RAW if self.form == GZIP else PNG, PNG):
             compare, began = self._witness(self.panel), time.monotonic()
-            output, digest, answered = self._link.retry(partial(self._read, form))
+            output, digest, answered = self._link.retry(partial(self._read, form, None, is_spoilt))
             if frame := _frame(output, digest, began, self.latest):
                 is_broken = form != self.form and not self._works(self.form)
                 with self._lock:
@@ -116,13 +120,13 @@ class Screencap:
                 return frame
         raise NoPicture(output)
 
-    def current(self) -> Frame:
+    def current(self, is_spoilt: Callable[[], bool] = bool) -> Frame:
         """The same, without the transfer if nothing is new in it."""
         known = [frame for frame in (self.latest, self._earlier) if frame]
         compare, began = self._witness(self.panel), time.monotonic()
         digest = self._digest() if known else None
         if not (same := next((frame for frame in known if frame.digest == digest), None)):
-            return self.frame()
+            return self.frame(is_spoilt)
         frame = replace(same, at=began)
         with self._lock:
             if self._earlier is same:
@@ -192,14 +196,20 @@ class Screencap:
     def _command(self, form: str) -> str:
         return form.format(f"screencap -d {self.panel}" if self.panel else "screencap")
 
-    def _read(self, form: str, seconds: float | None = None) -> _Output:
+    def _read(
+        self, form: str, seconds: float | None = None, is_spoilt: Callable[[], bool] = bool
+    ) -> _Output:
         """It is unpacked and summed up while the rest is on its way."""
-        coming = self._link.read(self._command(form), seconds or self.deadline)
-        pieces, answered = chain([next(coming, b"")], coming), time.monotonic()
+        if is_spoilt():
+            raise CancelledError
         output, digest = [], hashlib.md5(usedforsecurity=False)
-        for piece in _unpacked(pieces) if form == GZIP else pieces:
-            output.append(piece)
-            digest.update(piece)
+        with closing(self._link.read(self._command(form), seconds or self.deadline)) as coming:
+            pieces, answered = chain([next(coming, b"")], coming), time.monotonic()
+            for piece in _unpacked(pieces) if form == GZIP else pieces:
+                if is_spoilt():
+                    raise CancelledError
+                output.append(piece)
+                digest.update(piece)
         return _Output(b"".join(output), digest.hexdigest(), answered)
 
     def _works(self, form: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from threading import Event
 from typing import NamedTuple
 
 from phone_agent.adb.dumps import Window
@@ -28,6 +29,8 @@ class Snapshot(NamedTuple):
 
     capture: Future[Frame]
     window: Future[Window]
+    spoilt: Event
+    """Is set if the screen moves again, which cuts the capture off."""
 
 
 @dataclass
@@ -55,6 +58,8 @@ class StreamWait:
             motion = settling.see(frame := self.stream.sample())
             # What ticks or blinks would spoil every capture, so it may spoil only the first.
             if motion and not settling.is_overdue and (attempts < 2 or is_new_page(motion)):
+                if attempt:
+                    attempt.spoilt.set()
                 attempt = rest = None
             quiet = frame.at >= settling.moved_at + self.stream.lull
             if quiet and is_black(frame):

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Event
 from typing import NamedTuple
 
 from PIL.Image import Image
@@ -153,9 +154,9 @@ class Watcher:
         )
 
         def attempt() -> Snapshot:
-            is_same = not (settling.change or self.change())
-            capture = submit(screencap.current if is_same else screencap.frame)
-            return Snapshot(capture, submit(self._window))
+            is_same, spoilt = not (settling.change or self.change()), Event()
+            capture = submit(screencap.current if is_same else screencap.frame, spoilt.is_set)
+            return Snapshot(capture, submit(self._window), spoilt)
 
         readable = min(stream.size) == READABLE
         probe = partial(submit, screencap.frame) if before and not followed else None
@@ -163,7 +164,7 @@ class Watcher:
         if not (found := StreamWait(stream, settling, attempt, probe, patience).run()):
             return None
         self._hitches.append(settling.hitch)
-        rest, (capture, coming) = found
+        rest, (capture, coming, _) = found
         window, stand_in = coming.result(), _StandIn(stream, rest.frame, capture)
         is_open = not (window.locked or window.secure)
         if capture.done() or not is_open:

@@ -4,6 +4,7 @@ import shutil
 import struct
 import threading
 import time
+from concurrent.futures import CancelledError
 
 import pytest
 from adbutils import AdbClient
@@ -188,6 +189,16 @@ def test_a_capture_that_is_slow_to_begin_does_not_blame_the_stream(watching):
     image = sim.screenshot()
     compare(Frame(image, frames.sketch(image), "", began), time.monotonic())
     assert phone.screens.watcher.stream.fault is None
+
+
+def test_a_spoilt_capture_is_cut_off(connect):
+    sim, phone = connect(settings={"screen_stream": False})
+    screencap, taken = phone.screens.screencap, ran(sim, "screencap")
+    latest = screencap.latest
+    sim.food.search("coffee")
+    with pytest.raises(CancelledError):
+        screencap.frame(lambda: ran(sim, "screencap") > taken)
+    assert screencap.latest is latest
 
 
 def test_frames_that_repeat_are_no_movement(watching):
