@@ -20,6 +20,7 @@ _DIGEST = 0.2  # the same where nothing has changed, so that no picture has to t
 _WINDOW = 0.05  # the same where only the name of the app in front is waited for
 _PROBE = 0.2  # after an action, when a stream that has yet to follow a change is tested
 HITCHES = 1.5  # a rest that no capture confirms is so many times the longest hitch in a movement
+_EARLY_ATTEMPTS = 2  # captures that may begin before the wait is over
 _FLUENT = 3  # frames of one movement
 _BLACKED_OUT = 0.1  # of the screen; so much more black may be a turned screen or a secure window
 
@@ -56,8 +57,9 @@ class StreamWait:
         while True:
             has_come = attempt and attempt.capture.done()  # before the sample, which vouches for it
             motion = settling.see(frame := self.stream.sample())
-            # What ticks or blinks would spoil every capture, so it may spoil only the first.
-            if motion and not settling.is_overdue and (attempts < 2 or is_new_page(motion)):
+            # What ticks or blinks after a rest would spoil every capture, so it spoils only one.
+            ticks = rest and attempts >= _EARLY_ATTEMPTS and not is_new_page(motion)
+            if motion and not (ticks or settling.is_overdue):
                 if attempt:
                     attempt.spoilt.set()
                 attempt = rest = None
@@ -68,7 +70,8 @@ class StreamWait:
                 probe()
                 probe = None
             is_due = frame.at >= settling.due
-            if not attempt and (is_due or (quiet and frame.at >= settling.due - self._lead())):
+            is_near = quiet and frame.at >= settling.due - self._lead()
+            if not attempt and (is_due or (is_near and attempts < _EARLY_ATTEMPTS)):
                 attempt, attempts, has_come = self.attempt(), attempts + 1, False
             if attempt and is_due:
                 rest = rest or settling.rest

@@ -1,10 +1,14 @@
 """The rules of waiting, on films whose frames carry their own times."""
 
+from concurrent.futures import Future
+from threading import Event
+
 import pytest
 from PIL import Image, ImageDraw
 
 from phone_agent.adb.screencap import Frame
-from phone_agent.adb.settle import LOADING_CAP, MOTION_CAP, REACTION, settle
+from phone_agent.adb.settle import LOADING_CAP, MOTION_CAP, REACTION, Settling, settle
+from phone_agent.adb.stream_wait import Snapshot, StreamWait
 from phone_agent.perception import frames
 
 TICK = 0.125
@@ -97,6 +101,42 @@ def test_an_empty_page_with_a_header_does_not_cost_the_cap(marks):
         lambda t: page(0, title, flicker(SPINNER, t), rows=False) if t < 3 else page(40)
     )
     assert loading.frame.image == page(40)
+
+
+class FilmStream:
+    """A film as a frame stream, on a phone whose captures take 0.6 s."""
+
+    lull = 0.04
+
+    def __init__(self, film):
+        self.film, self.now, self.captures = film, 0, []
+
+    def sample(self):
+        self.now += 0.02
+        for taken, capture in self.captures:
+            if self.now >= taken.at + 0.6 and not capture.done():
+                capture.set_result(taken)
+        return frame(self.film(self.now), self.now)
+
+    def attempt(self):
+        self.captures.append((frame(self.film(self.now), self.now), capture := Future()))
+        return Snapshot(capture, Future(), Event())
+
+    def captured(self):
+        wait = StreamWait(self, Settling(0, frame(page())), self.attempt, None, None)
+        return wait.run()[1].capture.result().image
+
+
+def test_on_the_stream_a_spinner_that_vanishes_is_not_in_the_capture():
+    stream = FilmStream(lambda t: page(40, *[flicker(SPINNER, t)] * (t < 1.5)))
+    assert stream.captured() == page(40)
+    assert len(stream.captures) <= 3
+
+
+def test_on_the_stream_a_countdown_spoils_only_one_capture():
+    stream = FilmStream(lambda t: page(40, ((230, 100, 250, 108), int(t * 2) * 70)))
+    stream.captured()
+    assert len(stream.captures) == 2
 
 
 def test_one_changed_digit_is_a_change():
