@@ -10,6 +10,7 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import compile_path
 
 from phone_agent.core.errors import ActionFailed, BadInput, Stop, Unavailable
 from phone_agent.language import relayed, tr
@@ -65,7 +66,8 @@ async def _tell(request: Request, error: Exception) -> Response:
             stop = error
         case HTTPException():
             response = error_response(request, HttpError(error.status_code, relayed(error.detail)))
-            response.headers.update(error.headers or {})
+            if allowed := (error.headers or {}).get("Allow"):
+                response.headers["Allow"] = _described_methods(request) or allowed
             return response
         case RequestValidationError():
             problem = error.errors()[0]
@@ -76,3 +78,13 @@ async def _tell(request: Request, error: Exception) -> Response:
         case _:
             stop = Unavailable(str(error))
     return error_response(request, stop)
+
+
+def _described_methods(request: Request) -> str:
+    """Starlette's own `Allow` has only the method of the first route with that path."""
+    return ", ".join(
+        method.upper()
+        for path, methods in request.app.openapi()["paths"].items()
+        if compile_path(path)[0].match(request.scope["path"])
+        for method in methods
+    )

@@ -61,7 +61,7 @@ def test_every_route_needs_the_token_and_refuses_other_sites(rig, home, serve):
     assert served.get("/runs") == []
     assert served.code("GET", "/runs/%2e%2e") == 404
 
-    assert served.http.put("/api/service").headers["allow"] == "GET"
+    assert served.http.put("/api/schedules").headers["allow"] == "GET, POST"
     assert served.code("POST", "/schedules", when="8:00", flow=str(home / "config.toml")) == 404
 
     address = urlsplit(served.url)
