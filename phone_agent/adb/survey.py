@@ -31,7 +31,7 @@ TRIES = 3
 PROGRAMS = ("app_process", "cmd", "gzip", "md5sum", "screenrecord", "uiautomator", "wm")
 
 
-class Reading(BaseModel):
+class TimedCommand(BaseModel):
     """One command, and what may be told of its answer."""
 
     command: str
@@ -52,7 +52,7 @@ class PhoneReport(BaseModel):
     """The status of each of `doctor`'s checks."""
     stream_given_up: str = ""
     """The fault for which the last run fell back to polling."""
-    readings: dict[str, Reading]
+    readings: dict[str, TimedCommand]
 
 
 class _Question(NamedTuple):
@@ -123,10 +123,12 @@ def survey(phone: Phone, checks: Mapping[str, str]) -> PhoneReport:
     readings = {}
     for name, (command, kept) in _WORDS.items():
         seconds, output = _timed(partial(fetch, command))
-        readings[name] = Reading(command=command, seconds=seconds, answer=_allowed(output, kept))
+        readings[name] = TimedCommand(
+            command=command, seconds=seconds, answer=_allowed(output, kept)
+        )
     for name, command in _PICTURES.items():
         seconds, output = _timed(partial(fetch, command))
-        readings[name] = Reading(
+        readings[name] = TimedCommand(
             command=command, seconds=seconds, answer=_described(output), size=len(output)
         )
     with suppress(NoPicture):  # the pictures above have told of that, and the rest needs one
@@ -179,10 +181,10 @@ def _described(output: bytes) -> list[str]:
     return said
 
 
-def _stream(phone: Phone, size: Size) -> Reading:
+def _stream(phone: Phone, size: Size) -> TimedCommand:
     """Each time is until the first frame is whole. The answer is `ok`, or the stream's fault."""
     command = "exec:screenrecord --output-format=raw-frames --size {}x{} -".format(*size)
-    reading = Reading(command=command)
+    reading = TimedCommand(command=command)
     for _ in range(TRIES):
         stream = FrameStream(phone.link, [size], phone.screens.screencap.panel)
         try:
@@ -199,11 +201,11 @@ def _stream(phone: Phone, size: Size) -> Reading:
     return reading
 
 
-def _tree(phone: Phone) -> Reading:
+def _tree(phone: Phone) -> TimedCommand:
     """It is tried once, since each dump suspends the user's accessibility services."""
     began = time.monotonic()
     nodes = phone.screens.tree()
     seconds = round(time.monotonic() - began, 3)
     found = {"nodes": nodes, "text": any(node.text or node.description for node in nodes)}
     answer = [name for name, is_there in found.items() if is_there]
-    return Reading(command="shell:uiautomator dump", seconds=[seconds], answer=answer)
+    return TimedCommand(command="shell:uiautomator dump", seconds=[seconds], answer=answer)

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from phone_agent.adb.stored import Stored
-from phone_agent.adb.survey import FORMAT, PROGRAMS, PhoneReport, Reading
+from phone_agent.adb.survey import FORMAT, PROGRAMS, PhoneReport, TimedCommand
 from phone_agent.config.files import read_text
 from phone_agent.core.errors import BadInput
 from phone_agent.language import tr
 from phone_agent.sandbox.profiles import API_LEVELS, PROFILES, Profile
 
-_UNASKED = Reading(command="")
+_UNASKED = TimedCommand(command="")
 _QUICKEST = 0.001  # seconds; a report is no finer
 
 
@@ -44,7 +44,7 @@ class _Said:
     def __init__(self, report: PhoneReport) -> None:
         self.report = report
 
-    def __getitem__(self, name: str) -> Reading:
+    def __getitem__(self, name: str) -> TimedCommand:
         return self.report.readings.get(name, _UNASKED)
 
     def find(self, name: str, pattern: str) -> re.Match[str] | None:
