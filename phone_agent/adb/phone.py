@@ -1,7 +1,9 @@
 """One Android phone, as the rest of the program sees it: look at it, and act on it."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -111,6 +113,19 @@ class Phone:
         self.touchscreen.saw(screen)
         self._prepared = self._prepared or [self.link.workers.submit(self._prepare)]
         return self._named(screen)
+
+    @contextmanager
+    def looking_ahead(self) -> Iterator[None]:
+        """Look while the caller does work that needs no phone. A `look` soon after is free."""
+
+        def look() -> None:
+            with suppress(Stop):  # the next look meets it again
+                screen = self.look()
+                self._sent = _LastAction(None, time.monotonic(), 0, screen)
+
+        looking = self.link.workers.submit(look)
+        yield
+        looking.result()
 
     def capture(self, watched: bool = False) -> Screen:
         """The screen as it is this moment. Any thread may ask."""

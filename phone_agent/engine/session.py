@@ -156,7 +156,8 @@ class Session:
             )
             resources.callback(self.models.close)
             if self.mode in ("task", "plan"):
-                self.call(self.models.check)
+                with self.phone.looking_ahead():
+                    self.call(self.models.check)
             else:
                 prefetcher.load_reader()
             self._executor = Executor(

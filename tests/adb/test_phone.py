@@ -231,3 +231,13 @@ def test_a_real_phone_opens_settings_and_types():
                 node.text for node in phone.screens.tree() if node.focused and node.editable
             ] == [text]
         phone.act(Press(key="home"))
+
+
+def test_a_look_ahead_serves_the_next_look_only(serve):
+    sim = SimPhone("instant")
+    with Phone.find(serve(sim)) as phone:
+        with phone.looking_ahead():
+            pass
+        sim.open(sim.messages.package)
+        assert phone.look().package == sim.launcher.package
+        assert phone.look().package == sim.messages.package

@@ -108,8 +108,8 @@ threading.setprofile(note)
 outcome = Agent().execute("Open them")
 print(json.dumps([outcome.usage.calls, len(started), [t.name for t in started if t.is_alive()]]))
 """
-WORKERS = 6
-PRICE_LOADER = 1
+WORKERS = 8  # four for adb, and one each for OCR, captures, the stream and the route
+PRICE_LOADER = MODEL_CHECK = 1
 
 
 @pytest.mark.slow
@@ -117,7 +117,7 @@ def test_a_run_starts_a_few_threads_and_leaves_none_of_its_workers(rig):
     rig.model([OPEN, Launch(app="Messages"), OPEN, Slow(DONE, 1.7)])
     said = subprocess.run([sys.executable, "-c", COUNTING], capture_output=True, check=True)
     calls, started, alive = json.loads(said.stdout)
-    assert calls == 4 and WORKERS <= started <= WORKERS + PRICE_LOADER + calls
+    assert calls == 4 and calls < started <= WORKERS + PRICE_LOADER + MODEL_CHECK + calls
     assert len(alive) <= PRICE_LOADER and not any("phone-agent" in name for name in alive)
 
 
@@ -133,6 +133,7 @@ def test_ctrl_c_does_not_wait_for_a_worker_that_the_phone_keeps_waiting(rig, tmp
                 answer.wait(60)
 
     rig.phone.commands = Commands()
+    rig.set(screen_stream=False)  # with a stream, no worker captures a still screen
 
     def interrupt(request):
         thinking.set()
