@@ -31,6 +31,7 @@ GZIP, RAW, PNG = "{} 2>/dev/null | gzip -1", "{} 2>/dev/null", "{} -p"
 _QUICK = 0.2  # a phone cannot capture and compress a frame sooner
 _PIXELS = {1: ("RGBX", 4), 2: ("RGBX", 4), 3: ("RGB", 3), 4: ("BGR;16", 2), 5: ("BGRX", 4)}
 _LONGEST_SIDE, _NARROWEST = 8192, 16  # pixels, and the ratio of the sides
+_PIECE = 1 << 20  # bytes; a plain screen would otherwise unpack in one piece
 _HEADER = re.compile(rb"(?=..\0\0..\0\0[\1-\5]\0\0\0)", re.S)
 
 
@@ -202,15 +203,15 @@ class Screencap:
         """It is unpacked and summed up while the rest is on its way."""
         if is_spoilt():
             raise CancelledError
-        output, digest = [], hashlib.md5(usedforsecurity=False)
+        output, digest = io.BytesIO(), hashlib.md5(usedforsecurity=False)
         with closing(self._link.read(self._command(form), seconds or self.deadline)) as coming:
             pieces, answered = chain([next(coming, b"")], coming), time.monotonic()
             for piece in _unpacked(pieces) if form == GZIP else pieces:
                 if is_spoilt():
                     raise CancelledError
-                output.append(piece)
+                output.write(piece)
                 digest.update(piece)
-        return _Output(b"".join(output), digest.hexdigest(), answered)
+        return _Output(output.getvalue(), digest.hexdigest(), answered)
 
     def _works(self, form: str) -> bool:
         return decode(self._link.retry(partial(self._read, form)).data) is not None
@@ -255,8 +256,12 @@ def _unpacked(pieces: Iterator[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         head += piece
         if (start := head.find(b"\x1f\x8b\x08", 0, 1024)) >= 0:
+            unpacker = zlib.decompressobj(31)
             with suppress(zlib.error):  # what is left is too short to pass for a picture
-                yield from map(zlib.decompressobj(31).decompress, chain([head[start:]], pieces))
+                for packed in chain([head[start:]], pieces):
+                    yield unpacker.decompress(packed, _PIECE)
+                    while more := unpacker.decompress(unpacker.unconsumed_tail, _PIECE):
+                        yield more
             return
     yield head
 

@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, schedule, setup
-from phone_agent.cli.heap import keep_heap_small
+from phone_agent.cli.heap import collect_no_garbage_at_first, keep_heap_small
 from phone_agent.cli.in_chinese import run_in_chinese
 from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
@@ -68,6 +68,7 @@ def _about(
 
 def main() -> None:
     keep_heap_small()
+    collect_no_garbage_at_first()
     interrupt_on_termination()
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,18 +1,37 @@
-"""Has the C library give a freed frame back to the system.
+"""Tunes how the process frees memory. Only the command does, since the choice is the process's.
 
 Left alone, glibc keeps a heap for each thread, and once it has freed one frame of 10 MB it serves
-all later ones from those heaps. They then hold 130 MB of gaps. Only the command changes this,
-since the choice is the whole process's.
+all later ones from those heaps. They then hold 130 MB of gaps.
 """
 
 import ctypes
+import gc
 import sys
+import threading
+import time
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from <malloc.h>
+_START_UP, _BETWEEN_TRIMS = 2, 1  # seconds
 
 
 def keep_heap_small() -> None:
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_ARENA_MAX, 1)
-        mallopt(_MMAP_THRESHOLD, 4_000_000)
-        mallopt(_TRIM_THRESHOLD, 16_000_000)
+    """Have glibc give a freed frame back at once, and the gaps between smaller things soon."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.mallopt(_ARENA_MAX, 1)
+        libc.mallopt(_MMAP_THRESHOLD, 1_200_000)  # just over a sketch, of which there are many
+        libc.mallopt(_TRIM_THRESHOLD, 8_000_000)
+        threading.Thread(target=_trim, args=[libc], name="phone-agent-heap", daemon=True).start()
+
+
+def collect_no_garbage_at_first() -> None:
+    """Imports leave next to none, and looking for it takes a tenth of their time."""
+    gc.disable()
+    timer = threading.Timer(_START_UP, gc.enable)
+    timer.daemon = True
+    timer.start()
+
+
+def _trim(libc: ctypes.CDLL) -> None:
+    while True:
+        time.sleep(_BETWEEN_TRIMS)
+        libc.malloc_trim(0)

@@ -9,6 +9,9 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from phone_agent.actions import Action, Drag, Swipe, Touch
 from phone_agent.config.prompts import render
 from phone_agent.core.errors import WentInCircles
@@ -16,7 +19,7 @@ from phone_agent.core.protocols import Step
 from phone_agent.core.screen import Screen
 from phone_agent.guards.base import Guard
 from phone_agent.language import tr
-from phone_agent.perception.frames import Sketch, difference, sketch
+from phone_agent.perception.frames import difference, sketch
 
 IDLE_STEPS = 5
 REPEATS = 2
@@ -31,7 +34,7 @@ class RepetitionGuard(Guard):
 
     def __init__(self, lang: str) -> None:
         self._lang = lang
-        self._arrivals: deque[tuple[Action, Sketch]] = deque(maxlen=REMEMBERED)
+        self._arrivals: deque[tuple[Action, NDArray[np.uint8]]] = deque(maxlen=REMEMBERED)
         self._judged = self._idle = self._repeats = self._warnings = 0
 
     def watch(self, screen: Screen, history: Sequence[Step]) -> str | None:
@@ -40,10 +43,12 @@ class RepetitionGuard(Guard):
         step, now = history[-1], sketch(screen.image)
         self._judged = step.number
         still = screen.changed is False
-        earlier = [action for action, then in self._arrivals if not difference(now, then)]
+        earlier = [
+            action for action, then in self._arrivals if not difference(now, then.astype(now.dtype))
+        ]
         if still and self._idle:  # a playing video makes each frame new, but nothing reacted
             earlier.append(self._arrivals[-1][0])
-        self._arrivals.append((step.action, now))
+        self._arrivals.append((step.action, now.astype(np.uint8)))  # half the memory
         repeat = any(_alike(action, step.action) for action in earlier)
         moved = screen.changed or (screen.changed is None and step.ok and not earlier)
         if moved and not repeat and len(earlier) < VISITS:

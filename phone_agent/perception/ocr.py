@@ -6,13 +6,14 @@ reading are separate steps, and each remembers its results by the pixels that it
 """
 
 import hashlib
+import math
 import os
 import threading
 import unicodedata
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
@@ -29,6 +30,7 @@ from phone_agent.language import tr
 
 FINDING_AREA = 448 * 992  # pixels; at this size a phone's smallest print is still found
 STRIDE = 32  # the finder takes sides that are a multiple of this
+OVERLAP = 48  # pixels; each half of a picture is shown so much of the other
 LINE_HEIGHT = 48  # what the reader was trained on
 INK, SURE = 0.3, 0.5  # chances: that a pixel is of a line, and that a line or a reading is real
 GROWTH = 1.6  # the finder marks the core of a line, shrunk by about this ratio
@@ -198,6 +200,7 @@ class _Models:
     """The model that finds lines and the one that reads them."""
 
     def __init__(self) -> None:
+        _share_working_memory()
         self._det, self._rec = _session("det"), _session("rec")
         letters = self._rec.get_modelmeta().custom_metadata_map["character"].splitlines()
         self._letters = ["", *letters, " "]
@@ -206,14 +209,14 @@ class _Models:
 
     def forget(self) -> None:
         """Start with no result remembered."""
-        self.finder = _Remembered(self._find, 256, at_once=1)  # each takes 80 MB
+        self.finder = _Remembered(self._find, 256, at_once=1)  # each takes 40 MB
         self.reader = _Remembered(self._read, 4096, at_once=READERS)
 
     def _find(self, image: Image) -> list[list[float]]:
         """The left, top, right and bottom of each line, in pixels."""
         from phone_agent.perception.opencv import cv2
 
-        chance = _run(self._det, image)[0]
+        chance = self._chances(image)
         ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
         boxes = []
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
@@ -222,6 +225,19 @@ class _Models:
                 sides = x - pad, y - pad, x + width + pad, y + height + pad
                 boxes.append(np.clip(sides, 0, image.size * 2).tolist())
         return boxes
+
+    def _chances(self, image: Image) -> NDArray[np.float32]:
+        """Of each pixel, that it is of a line. A large picture goes in halves, to save memory."""
+        width, height = image.size
+        middle = height // 2
+        tall = math.ceil((middle + OVERLAP) / STRIDE) * STRIDE
+        if width * height <= FINDING_AREA * 0.6 or tall >= height:
+            return np.asarray(_run(self._det, image)[0])
+        upper, lower = (
+            _run(self._det, image.crop((0, top, width, top + tall)))[0]
+            for top in (0, height - tall)
+        )
+        return np.concatenate([upper[:middle], lower[middle - height :]])
 
     def _read(self, image: Image) -> list[tuple[str, float, float]]:
         """Pieces of text, each with its start and end as a share of the width."""
@@ -247,6 +263,16 @@ class _Models:
 _load = cache(_Models)
 
 
+def _share_working_memory() -> None:
+    """A model keeps the most that it has ever needed. So the reader works in the finder's."""
+    import onnxruntime as ort
+
+    arena = ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    place = ort.OrtMemoryInfo("Cpu", arena, 0, ort.OrtMemType.DEFAULT)
+    with suppress(RuntimeError):  # the program that we are part of has made one
+        ort.create_and_register_allocator(place, ort.OrtArenaCfg({}))
+
+
 def _session(task: str) -> Any:
     import onnxruntime
 
@@ -255,13 +281,17 @@ def _session(task: str) -> Any:
     options.enable_mem_pattern = False  # it would set 60 MB more aside and save no time
     options.intra_op_num_threads = min(4, max(1, (os.cpu_count() or 1) // 2))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
     model = str(files("rapidocr") / "models" / f"PP-OCRv6_{task}_small.onnx")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def _run(session: Any, image: Image) -> NDArray[np.float32]:
-    blue_first = np.asarray(image.convert("RGB"), np.float32).transpose(2, 0, 1)[::-1]
-    return np.asarray(session.run(None, {"x": blue_first[None] / 127.5 - 1})[0][0])
+    blue_first = np.asarray(image.convert("RGB")).transpose(2, 0, 1)[::-1]
+    scaled = blue_first[None].astype(np.float32, order="C")
+    scaled /= 127.5
+    scaled -= 1
+    return np.asarray(session.run(None, {"x": scaled})[0][0])
 
 
 def _in_reading_order(boxes: list[Box]) -> list[Box]:

@@ -11,6 +11,7 @@ from phone_agent.perception.ocr import OcrPage
 from phone_agent.perception.view import ScreenView
 
 PAGES_KEPT = 3  # a caret blinks between two pictures, and a mask makes a third
+STRIP = 128  # rows
 
 
 class ScreenReader:
@@ -33,8 +34,16 @@ class ScreenReader:
         """A frame of the stream is read in the capture taken behind it, once that has come."""
         image = self._original(image)
         with self._lock:
-            same = (page for page in self._pages if page.image is image or page.image == image)
+            same = (page for page in self._pages if _is_identical(page.image, image))
             if not (page := next(same, None)):
                 page = OcrPage(image, self._pages[0] if self._pages else None)
                 self._pages.appendleft(page)
         return ScreenView(page, self._read_tree)
+
+
+def _is_identical(one: Image, other: Image) -> bool:
+    """Strip by strip, since Pillow's own comparison first copies both pictures whole."""
+    if one is other or one.size != other.size:
+        return one is other
+    strips = ((0, top, one.width, top + STRIP) for top in range(0, one.height, STRIP))
+    return all(one.crop(strip) == other.crop(strip) for strip in strips)
