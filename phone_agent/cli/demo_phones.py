@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from phone_agent.cli.sandboxed import new_phone
 from phone_agent.sandbox import Sandbox, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint
+from phone_agent.sandbox.waiter import Waiter
 
 DEMOS = ("coffee", "coffee-pay", "login-by-owner", "ask-owner")
 
@@ -38,6 +39,6 @@ class DemoPhones(Sandbox):
                 built_in.food.cart.clear()
                 built_in.food.logged_in = True
             task = start_task(name, built_in)
-        with Endpoint(Solver(task)) as endpoint:
+        with Endpoint(Waiter(built_in) if name == "ask-owner" else Solver(task)) as endpoint:
             yield endpoint.url
         built_in.traps = set()
