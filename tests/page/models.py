@@ -2,6 +2,7 @@
 
 import queue
 
+from phone_agent.sandbox.endpoint import Chunks
 from tests.server.serving import PATIENCE
 
 
@@ -10,3 +11,14 @@ def paced_model(rig):
     replies = queue.Queue()
     endpoint = rig.model(lambda body: replies.get(timeout=PATIENCE))
     return endpoint, replies
+
+
+def streamed(thought, go_on, action):
+    """A reply that pauses after its thought, until the event `go_on` is set."""
+
+    def chunks():
+        yield {"choices": [{"index": 0, "delta": {"content": f"{thought}\n"}}]}
+        go_on.wait(PATIENCE)
+        yield {"choices": [{"index": 0, "delta": {"content": action}, "finish_reason": "stop"}]}
+
+    return Chunks(chunks())

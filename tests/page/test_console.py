@@ -1,5 +1,7 @@
 """Tasks in the console, in a real browser, on the built-in phone. The phone is the judge."""
 
+import threading
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -7,25 +9,39 @@ from phone_agent.actions import Finish, Launch, Tap
 from phone_agent.core.protocols import Decision
 from phone_agent.sandbox import SimPhone, Solver, start_task
 from phone_agent.sandbox.endpoint import Endpoint
-from tests.page.models import paced_model
+from tests.page.models import paced_model, streamed
 
 pytestmark = pytest.mark.slow
 
 MARKUP = "</p><img src=x onerror=document.title='broken'><b id=bold>{count}{{ 7 * 7 }}"
+NOTE_TOUCHES = """
+window.touches = [];
+const layer = document.querySelector(".touches");
+const placeOf = (dot) => [dot.cx, dot.cy].map((it) => it.baseVal.valueInSpecifiedUnits);
+new MutationObserver((changes) => {
+  const marks = changes.flatMap((change) => [...change.addedNodes]);
+  touches.push(...marks.map((mark) => placeOf(mark.querySelector(".dot"))));
+}).observe(layer, { childList: true });
+"""
 
 
-def test_a_new_user_goes_from_an_empty_data_folder_to_a_finished_task(rig, home, serve, user):
+def test_a_new_user_goes_from_an_empty_data_folder_to_a_finished_task(bare_rig, home, serve, user):
+    rig = bare_rig
+    rig.attach(SimPhone("instant", lang="en", usb=False, wifi="unpaired"))
     task = start_task("wifi-off", rig.phone)
     model = rig.keep(Endpoint(Solver(task), models=["autoglm-phone"], key="sk-typed-in-the-page"))
     assert list(home.iterdir()) == []
-    served = serve()
+    served = serve(env={"PHONE_AGENT_LANG": ""})
 
     user.browser.get(served.url)
     user.fill("Token", "not-the-token" + Keys.ENTER)
     user.sees("That is not this console's token.")
     user.fill("Token", f"{served.url}/#token={served.token}" + Keys.ENTER)
 
-    user.sees("Welcome", "Ready")
+    user.sees("Welcome", "Looking for a phone")
+    user.click("Pair over Wi-Fi (Android 11 and later)")
+    user.fill("Pairing code", rig.phone.link.pairing_code + Keys.ENTER)
+    user.sees("Ready")
     user.field("Provider").send_keys("Another")
     user.fill("Address", model.url)
     user.fill("Model", "autoglm-phone")
@@ -38,8 +54,22 @@ def test_a_new_user_goes_from_an_empty_data_folder_to_a_finished_task(rig, home,
     user.find(".outcome .badge", "Done")
 
     assert task.faults() == []
+    assert served.get("/setup")["lang"] == "en"  # the browser's, so a notification is in it too
     assert model.key not in user.browser.execute_script("return JSON.stringify(localStorage)")
     assert served.token not in user.browser.current_url
+
+
+def test_the_sandbox_offers_a_demo_with_no_key_and_its_question_takes_words(serve, user):
+    served = serve("--sandbox")
+    user.open(served)
+    user.say("A task of my own")
+    user.find(".composer .note p", "Your own tasks need a model.")
+    user.click("Answer a question")
+    user.fill("Your answer", "water" + Keys.ENTER)
+    user.sees("You answered: water", "2 steps")
+    user.fill("Your answer", "a lemon tea, please" + Keys.ENTER)
+    user.find(".action span", "Lemon Tea")
+    assert len(served.get("/runs")) == 1
 
 
 def test_a_correction_mid_run_survives_a_reload_and_markup_stays_text(rig, serve, user):
@@ -56,9 +86,17 @@ def test_a_correction_mid_run_survives_a_reload_and_markup_stays_text(rig, serve
     user.say(", not Display")
     user.find(".correction", "Open Battery, not Display")
     replies.put(Tap(point=rig.phone.point("Display")))  # decided before the correction
-    replies.put(Tap(point=rig.phone.point("Battery")))
-    replies.put(Finish(message=f"answer {MARKUP}"))
+    user.browser.execute_script(NOTE_TOUCHES)
+    x, y = rig.phone.point("Battery")
+    replies.put(Tap(point=(x, y)))
+    read = threading.Event()
+    replies.put(streamed("Half a thought", read, f'finish(message="answer {MARKUP}")'))
+    user.find(".thinking .thought", "Half a thought")
+    read.set()
+    replies.put("YES")  # it is asked whether it has succeeded
+    user.find(".outcome .badge", "Done")
     user.sees(f"answer {MARKUP}")
+    assert user.browser.execute_script("return touches") == [pytest.approx([x / 10, y / 10])]
     assert "Open Battery, not Display" in str(model.requests[2])
     assert rig.phone.settings_app.page == "battery"
     assert not user.shown("#bold")
@@ -66,7 +104,7 @@ def test_a_correction_mid_run_survives_a_reload_and_markup_stays_text(rig, serve
     user.say("And how full is it?")
     replies.put(Finish(message="Quite full."))
     user.sees("Quite full.")
-    assert f"answer {MARKUP}"[:20] in str(model.requests[4])
+    assert f"answer {MARKUP}"[:20] in str(model.requests[-1])
 
     user.click("Runs")
     user.sees(f"task {MARKUP}")
@@ -88,6 +126,8 @@ def test_a_login_by_takeover_leaves_what_was_typed_nowhere(rig, home, serve, use
     user.say(task.goal)
     user.sees("The phone is yours")
 
+    user.touch((500, 800), end=(500, 600))
+    user.until(lambda: [touch.kind for touch in phone.touches] == ["swipe"])
     user.touch(phone.point("username"))
     user.press(f"{name}x", Keys.BACKSPACE)
     user.until(lambda: phone.food.fields["username"].text == name)
@@ -112,6 +152,7 @@ def test_a_clicked_control_gives_a_step_that_runs_in_a_flow(rig, home, serve, us
     phone.food.query = "Sea Salt"
     phone.food.go("results")
     user.open(serve())
+    user.click("Phones")  # with no model, it opens on Setup. A tester needs none.
     user.click("Inspect")
     user.sees("outlined controls")
     user.touch(phone.point("add", "Sea Salt Coffee"))  # one of several that look alike

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from phone_agent.actions import Action, Key
 from phone_agent.core.errors import Status
 from phone_agent.core.outcome import Basis
+from phone_agent.sandbox import SimPhone
 from phone_agent.server.views import Unfinished
 from tests.support import ROOT
 
@@ -35,6 +36,11 @@ def test_each_text_that_a_script_names_is_there_and_none_is_left_over():
         if key.partition(".")[0] not in groups and f'"{key.removesuffix(".one")}"' not in SCRIPTS
     ]
     assert unused == []
+
+
+def test_the_hint_gives_the_built_in_phones_account():
+    for word in SimPhone().food.account:
+        assert word in ENGLISH["takeover.account"] and word in CHINESE["takeover.account"]
 
 
 def test_the_page_has_a_word_for_each_action_key_status_and_ground():

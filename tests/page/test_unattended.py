@@ -28,7 +28,8 @@ def test_a_payment_is_refused_and_another_approved_from_a_notifications_link(
     amount = user.find(".question .amount").text
     user.until(lambda: user.find(".question img").get_property("naturalWidth"))
     user.find("button", "Yes, go ahead")
-    user.press(Keys.ENTER, Keys.SPACE, Keys.TAB, Keys.TAB)  # the first two are strays
+    user.press(Keys.ENTER, Keys.SPACE, Keys.ENTER)  # strays, which answer nothing
+    user.press(Keys.TAB, Keys.TAB, holding=Keys.SHIFT)
     assert user.browser.switch_to.active_element.text == "No"
     user.press(Keys.ENTER)
     user.find(".outcome .badge", "Needs a person")
@@ -38,17 +39,19 @@ def test_a_payment_is_refused_and_another_approved_from_a_notifications_link(
 
     user.click("Resume")
     user.find(".question")
+    user.say("Is delivery free?")  # a correction takes the question back
+    user.sees("Left unanswered")
     user.browser.execute_script("localStorage.clear()")  # a link needs no token
     user.resize(390, 760)
-    open_link(0)
-    user.sees("This link no longer works")
     open_link(1)
+    user.sees("This link no longer works")
+    open_link(2)
     user.click("No")
     user.sees("You said no")
     assert served.ended(served.get("/runs")[0]["id"])["status"] == "needs_person"
 
     second = served.start(task=task)
-    open_link(2)
+    open_link(3)
     user.sees(amount, task)
     assert user.find("img.marked").get_property("naturalWidth")
     user.press(Keys.ENTER)
@@ -112,8 +115,12 @@ def test_serve_killed_mid_run_comes_back_resumable_and_sends_no_action_twice(rig
     served.kill()
     killed.set()
     user.sees("The connection is lost")
+    user.click("Flows")
+    user.sees("The console cannot be reached")
 
     again(serve, served)
+    user.sees("No flows yet")
+    user.click("Phones")
     user.find(".outcome .badge", "Cut off")
     assert "The connection is lost" not in user.text
     assert user.find(".composer textarea").get_property("value") == "half a thought"

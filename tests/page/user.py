@@ -71,9 +71,13 @@ class User:
         field.clear()
         field.send_keys(text)
 
-    def press(self, *keys):
+    def press(self, *keys, holding=None):
         """Send keys to whatever has the focus."""
-        ActionChains(self.browser).send_keys(*keys).perform()
+        hands = ActionChains(self.browser)
+        if holding:
+            hands.key_down(holding).send_keys(*keys).key_up(holding).perform()
+        else:
+            hands.send_keys(*keys).perform()
 
     def say(self, text):
         self.find(".composer textarea").send_keys(text, Keys.ENTER)

@@ -2,7 +2,7 @@
 
 import { adoptToken, expected } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
-import { loadTexts } from "./lib/texts.js";
+import { chooseLanguage } from "./lib/texts.js";
 import { failure } from "./lib/widgets.js";
 import { shell } from "./shell.js";
 import { connect, loadConsole, state } from "./store.js";
@@ -19,15 +19,15 @@ async function start() {
   const focused = document.activeElement.id;
   const hasToken = Boolean(localStorage.getItem("token"));
   signedIn = false;
-  await loadTexts(state.console?.lang);
+  chooseLanguage(state.console?.lang);
   const error = hasToken ? await loadConsole().catch(expected) : null;
-  await loadTexts(state.console?.lang);
+  chooseLanguage(state.console?.lang);
   if (signal.aborted) return;
 
   if (!hasToken || error?.code === 401) {
     fill(app, signIn(hasToken, start));
     app.querySelector("input").focus();
-  } else if (error) {
+  } else if (error && !state.console) {
     fill(app, h("main.alone", h(".card", failure(error, start))));
   } else {
     signedIn = true;

@@ -1,7 +1,8 @@
 // What the page knows of the server, kept up to date by its events. Views read it and subscribe.
 
-import { expected, get, path } from "./lib/api.js";
+import { expected, get, path, put } from "./lib/api.js";
 import { followEvents } from "./lib/events.js";
+import { lang } from "./lib/texts.js";
 import { repeat } from "./lib/time.js";
 
 const PHONES_EVERY = 3000;
@@ -66,6 +67,13 @@ export async function loadConsole() {
   changed();
 }
 
+/** Stores settings. The first time, the page's language goes with them, for schedules and links. */
+export async function saveSetup(changes) {
+  const saved = await put("/api/setup", { ...changes, lang: state.console.lang ? undefined : lang });
+  await loadConsole();
+  return saved;
+}
+
 export async function loadPhones() {
   try {
     state.phones = await get("/api/phones");
@@ -93,6 +101,7 @@ export function connect(signal) {
 function connected(online) {
   if (state.online === online) return;
   state.online = online;
+  if (online) dispatchEvent(new Event("reconnected"));
   changed();
 }
 

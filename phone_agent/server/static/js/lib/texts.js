@@ -1,18 +1,19 @@
 // The page's words, numbers and times in the reader's language. The words are in ../../texts.
 
 const LOCALES = { cn: "zh-CN", en: "en" };
-let texts = {};
+const fetchTexts = async (name) => [name, await (await fetch(`/static/texts/${name}.json`)).json()];
+/** Both are fetched at the start, so that a switch needs no connection. */
+const TEXTS = Object.fromEntries(await Promise.all(Object.keys(LOCALES).map(fetchTexts)));
+let texts = TEXTS.en;
 
 /** `cn` or `en`, as the API names them. */
 export let lang = "en";
 
-/** Loads the language that the reader chose, or else the console's, or else the browser's. */
-export async function loadTexts(ofConsole) {
+/** Takes the language that the reader chose, or else the console's, or else the browser's. */
+export function chooseLanguage(ofConsole) {
   const ofBrowser = navigator.language.startsWith("zh") ? "cn" : "en";
-  const wanted = localStorage.getItem("lang") ?? ofConsole ?? ofBrowser;
-  if (wanted === lang && Object.keys(texts).length) return;
-  texts = await (await fetch(`/static/texts/${wanted}.json`)).json();
-  lang = wanted;
+  lang = [localStorage.getItem("lang"), ofConsole, ofBrowser].find((name) => name in TEXTS);
+  texts = TEXTS[lang];
   document.documentElement.lang = LOCALES[lang];
 }
 

@@ -65,10 +65,12 @@ export function loading() {
   return h(".loading", { role: "status" }, h("span.unseen", t("loading")), h("i"), h("i"), h("i"));
 }
 
+/** What failed for want of a connection is tried again when that is back. */
 export function failure(error, retry) {
   const element = empty("alert", t("error.title"), error.message, button(t("retry"), retry, { picture: "again" }));
   element.classList.add("bad");
   element.setAttribute("role", "alert");
+  if (error.code === 0) addEventListener("reconnected", () => element.isConnected && retry(), { once: true });
   return element;
 }
 
@@ -106,14 +108,16 @@ export function listRow(name, details, ...controls) {
 
 /** An image from the API, whose token an `<img src>` cannot send. A failed one shows its `alt`. */
 export function picture(url, alt) {
-  const image = h("img", { alt });
+  const image = h("img", { alt, "aria-busy": "true" });
+  const settle = () => image.removeAttribute("aria-busy");
+  image.addEventListener("load", settle);
   request(url)
     .then((response) => response.blob().catch(unreachable))
     .then((blob) => {
       const reader = new FileReader(); // unlike an object URL, a data URL is freed with its image
       reader.onload = () => (image.src = reader.result);
       reader.readAsDataURL(blob);
-    }, expected);
+    }, (error) => expected(error) && settle());
   return image;
 }
 

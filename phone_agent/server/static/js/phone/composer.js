@@ -5,9 +5,9 @@ import { fill, h, newId, redrawn } from "../lib/dom.js";
 import { clear, drafted, tick } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { named, t } from "../lib/texts.js";
-import { note, whileBusy } from "../lib/widgets.js";
+import { link, note, whileBusy } from "../lib/widgets.js";
 import { startRun } from "../run/actions.js";
-import { activeOn, isOver, runsOn, subscribe } from "../store.js";
+import { activeOn, isOver, questionOn, runsOn, state, subscribe } from "../store.js";
 
 const FOLLOW_WITHIN = 15 * 60_000;
 
@@ -44,7 +44,7 @@ export function composer(phone, signal) {
     mode = apart ? offered.at(-1) : offered[0];
     showModes(offered);
     for (const radio of modes.querySelectorAll("input")) radio.checked = radio.value === mode;
-    text.placeholder = text.ariaLabel = named("prompt", mode);
+    text.placeholder = text.ariaLabel = named("prompt", mode === "correct" && questionOn(phone) ? "instead" : mode);
     planning.hidden = mode !== "new" && mode !== "queue";
     send.ariaDisabled = String(!text.value.trim());
   }
@@ -63,6 +63,9 @@ export function composer(phone, signal) {
 
   async function onsubmit(event) {
     event.preventDefault();
+    if (mode !== "correct" && !state.console.model_ready) {
+      return fill(problem, note("warn", t("model.missing"), link(t("model.choose"), "#/setup", { look: "small" })));
+    }
     await whileBusy(send, async () => {
       const typed = text.value;
       fill(problem);

@@ -60,7 +60,7 @@ export function pane(id, signal) {
     stop.hidden = !run;
     inspect.hidden = Boolean(run) || findPhone(id)?.state !== "device";
     // The composer's text is stored, so it must not be there to be mistaken for a password's field.
-    writing.element.hidden = Boolean(question) || isInspecting();
+    writing.element.hidden = (question && question.form !== "confirm") || isInspecting();
     element.dataset.mode = question?.form ?? (isInspecting() ? "inspect" : "");
     // The focus goes to the question as a whole, never to a button: the next Enter does nothing.
     if (hadFocus && !focused.checkVisibility()) (asking.firstChild ?? writing.text).focus();

@@ -14,10 +14,10 @@ const TOUCH_LASTS = 1600;
 export const percent = (place) => `${place / 10}%`;
 
 export function liveScreen(phone, signal) {
-  const canvas = h("canvas", { role: "img", "aria-label": t("screen") });
+  const image = h("img", { alt: t("screen"), draggable: "false" }); // a canvas shrinks text jaggedly
   const touches = svg("svg.touches", { "aria-hidden": "true" });
   const message = h("p.screen-message", t("screen.connecting"));
-  const frame = h(".frame", canvas, message, touches);
+  const frame = h(".frame", image, message, touches);
   let [tag, inView] = [null, false];
 
   const screen = {
@@ -34,11 +34,10 @@ export function liveScreen(phone, signal) {
     const headers = tag ? { "If-None-Match": tag } : {};
     const response = await request(path`/api/phones/${phone}/screen`, { headers, signal });
     if (response.status !== 304) {
-      const image = await response.blob().then(createImageBitmap).catch(unreachable);
-      [canvas.width, canvas.height] = [image.width, image.height];
-      canvas.getContext("2d").drawImage(image, 0, 0);
-      frame.style.setProperty("--shape", image.width / image.height);
-      image.close();
+      const url = (image.src = URL.createObjectURL(await response.blob().catch(unreachable)));
+      // Decoding fails only when a newer picture has taken this one's place.
+      await image.decode().then(() => frame.style.setProperty("--shape", image.naturalWidth / image.naturalHeight), () => {});
+      URL.revokeObjectURL(url);
       tag = response.headers.get("ETag");
     }
     message.hidden = true;

@@ -11,12 +11,14 @@ export function phoneName(id) {
   if (!model) return id;
   const twins = state.phones.filter((phone) => phone.model === findPhone(id).model);
   if (twins.length === 1) return model;
-  const endsDiffer = new Set(twins.map((phone) => phone.id.slice(-4))).size === twins.length;
-  return `${model} · ${endsDiffer ? id.slice(-4) : id}`;
+  const endOf = (whole) => whole.match(/\w{0,4}$/)[0];
+  const endsDiffer = new Set(twins.map((phone) => endOf(phone.id))).size === twins.length;
+  return `${model} ${endsDiffer ? endOf(id) : id}`;
 }
 
 export function phoneState(id) {
   const phone = findPhone(id);
+  if (!state.online) return { tone: "quiet", words: t("phone.unknown") };
   if (questionOn(id)) return { tone: "warn", words: t("status.waiting") };
   if (phone?.state !== "device") return { tone: "bad", words: named("phone", phone?.state ?? "offline") };
   if (phone.busy) return { tone: "warn", words: t("phone.busy") };

@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { VERBATIM } from "../lib/forms.js";
 import { named, t } from "../lib/texts.js";
 import { button, toast } from "../lib/widgets.js";
+import { state } from "../store.js";
 import { percent } from "./screen.js";
 
 const TAP_SLOP = 8; // pixels
@@ -43,6 +44,7 @@ export function takeoverControls(question, screen, signal) {
   const element = h(
     ".stack.takeover",
     h("p.hint", t("takeover.how")),
+    state.console.sandbox && h("p.hint", t("takeover.account")),
     h(".row.unbroken", text, reveal, fillIn),
     h(".row", keys),
   );

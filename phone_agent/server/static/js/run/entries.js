@@ -36,7 +36,7 @@ function entry(tone, mark, title, ...details) {
 
 function answerOf({ form, answer }) {
   if (typeof answer === "string") return t("asked.words", { words: answer });
-  if (!answer) return t("asked.no");
+  if (!answer) return t(answer === null ? "asked.dropped" : "asked.no");
   return t(form === "confirm" ? "asked.yes" : "asked.handed_back");
 }
 

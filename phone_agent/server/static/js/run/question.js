@@ -27,13 +27,14 @@ export function questionCard(question, signal, takeover) {
   const title = h("h3.grow", { id: newId() }, named("question", question.form));
   const text = h("p.verbatim", { id: newId() }, question.text);
   const amount = question.amount && h("p.amount", question.amount);
+  const task = question.form === "confirm" && h("p.hint.for-task", { title: question.task }, question.task);
   const marked = question.picture && zoomable(picture(question.picture, t("question.picture")));
   announce(`${title.textContent}: ${question.text}`);
   return h(
     "section.question.warn",
     { tabindex: -1, "aria-labelledby": title.id, "aria-describedby": text.id },
     h("header", icon(ICONS[question.form]), title, countdown(question.expires, signal)),
-    h(".question-body", marked, h(".grow", amount, text)),
+    h(".question-body", marked, h(".grow", task, amount, text)),
     takeover?.element,
     question.form === "choose" ? wordsForm(question, answer) : yesOrNo(question.form, answer),
   );

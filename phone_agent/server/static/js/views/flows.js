@@ -25,8 +25,7 @@ export function flowsView() {
 
 function flowRow(flow) {
   if (flow.errors.length) return listRow(flow.name, flow.errors.join("\n"), badge("bad", t("flows.broken")));
-  const details = facts(t("run.steps", { count: flow.steps }), flow.path);
-  return listRow(flow.name, details, runButton(flow.name, { flow: flow.path }, flow.params));
+  return listRow(flow.name, flow.path, runButton(flow.name, { flow: flow.path }, flow.params));
 }
 
 function routeRow(route, reload) {

@@ -1,10 +1,9 @@
 // The form for the provider, the model and the key.
 
-import { put } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { drafted, field, forgetDrafts, form, select, VERBATIM } from "../lib/forms.js";
 import { named, t } from "../lib/texts.js";
-import { loadConsole, state } from "../store.js";
+import { saveSetup, state } from "../store.js";
 
 const OTHER = "";
 
@@ -35,11 +34,10 @@ export function modelForm(setup) {
 
   async function save() {
     const given = controls.filter((control) => !control.disabled && (control !== key || key.value));
-    saved = await put("/api/setup", Object.fromEntries(given.map(({ name, value }) => [name, value.trim()])));
+    saved = await saveSetup(Object.fromEntries(given.map(({ name, value }) => [name, value.trim()])));
     key.value = "";
     forgetDrafts(provider, url, model);
     showNeeds();
-    await loadConsole();
     return t("saved");
   }
 

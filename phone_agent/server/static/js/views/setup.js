@@ -1,12 +1,12 @@
 // First use, and later changes: the model, the phone, the doctor's checks and notifications.
 
-import { get, post, put } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
 import { fill, h, newId, redrawn } from "../lib/dom.js";
 import { field, form, tick, VERBATIM } from "../lib/forms.js";
 import { icon } from "../lib/icons.js";
 import { named, t } from "../lib/texts.js";
 import { button, link, loaded, loading, note, toast, view } from "../lib/widgets.js";
-import { state, subscribe, usablePhones } from "../store.js";
+import { saveSetup, state, subscribe, usablePhones } from "../store.js";
 import { phoneChoice } from "./choices.js";
 import { modelForm } from "./setup-model.js";
 import { phoneSetup } from "./setup-phone.js";
@@ -67,6 +67,7 @@ function doctor(signal, finished) {
 
 function checkRow({ check, status, detail }) {
   const [tone, mark] = MARKS[status];
+  if (check === "model" && status === "fail" && !state.console.model_ready) detail = t("setup.check.no_model");
   return h(`li.${tone}`, icon(mark), h("b", named("check", check), h("span.unseen", ` ${named("verdict", status)}`)), h("p.verbatim", detail));
 }
 
@@ -86,7 +87,7 @@ function notifyForm(setup) {
     turnOff.hidden = !count || fixed;
   }
   async function save(notify) {
-    show((await put("/api/setup", { notify })).notify);
+    show((await saveSetup({ notify })).notify);
     urls.value = "";
     return t("saved");
   }
