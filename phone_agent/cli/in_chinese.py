@@ -90,9 +90,11 @@ def _chinese(help: str | None) -> str:
 
 def _row(help: str, term: str, english: str) -> tuple[str, str]:
     """After a flag's own help, typer puts notes such as `[default: 20; x>=1]`."""
-    notes = english.removeprefix(help).strip(" []")
-    told = "; ".join(relayed(note).cn for note in notes.split("; "))
-    return term, _chinese(help) + (told and f"[{told}]")
+    notes, chinese = english.removeprefix(help).strip(" []").split("; "), _chinese(help)
+    if "（默认" in chinese:
+        notes = [note for note in notes if not note.startswith("default")]
+    told = "; ".join(relayed(note).cn for note in notes)
+    return term, chinese + (told and f"[{told}]")
 
 
 def _columns(rows: list[tuple[str, str]]) -> str:

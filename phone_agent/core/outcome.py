@@ -22,7 +22,8 @@ _BASES: dict[Basis, str] = {
     "plan": tr("the planner judged the goal met"),
 }
 _NOT_DONE = re.compile(
-    r"^\s*(task failed|任务失败|the task is not finished) ?[:：]\s*", re.IGNORECASE
+    r"^\s*((task failed|任务失败|the task is not finished) ?[:：]|not done, because)\s*",
+    re.IGNORECASE,
 )
 
 

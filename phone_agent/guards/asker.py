@@ -34,9 +34,7 @@ class Asker:
         Only True is a yes: the text "no" and a coroutine that nobody awaited are truthy too.
         """
         if not self._ask("confirm", question, self._is_yes, picture, amount):
-            why = tr(
-                "The action was not sent, because nobody said yes: {question}", question=question
-            )
+            why = tr("Not done, because nobody said yes: {question}", question=question)
             raise Refused(why + "\n" + advice if advice else why)
 
     def hand_over(self, request: str) -> str:

@@ -60,7 +60,7 @@ def test_every_help_is_chinese_and_fits_the_terminal(capsys, monkeypatch):
     for path in paths(group):
         assert run_in_chinese(group, [*path, "--help"]) == 0
         assert_chinese(shown := capsys.readouterr().out)
-        assert shown.startswith("用法：")
+        assert shown.startswith("用法：") and "）。[默认" not in shown
         assert max(map(width, shown.splitlines())) <= 80
 
 
@@ -139,7 +139,7 @@ def test_a_refused_run_is_chinese_on_stderr_and_in_its_report_and_english_in_jso
     assert "未完成：没有得到确认，所以没有执行：在桌面中点击" in done.stderr
     result = json.loads(done.stdout)
     assert (done.returncode, result["status"]) == (5, "needs_person")
-    assert result["message"].startswith("The action was not sent, because nobody said yes: In ")
+    assert result["message"].startswith("Not done, because nobody said yes: In ")
     assert result["sent"][0] == "1. Press 'back'"
     folder = home / "runs" / result["run"]
     assert_chinese(words_of(write_report(folder)))
@@ -193,6 +193,7 @@ def test_a_suite_and_its_index_are_chinese(chinese, tmp_path):
         ("Task failed: 已售罄", "cn", "未完成：已售罄"),
         ("Task failed: sold out", "en", "Not done: sold out"),
         ("Task failed:", "en", "Not done: The model gave up."),
+        ("Not done, because nobody said yes: x", "en", "Not done: nobody said yes: x"),
         ("The task is not finished: it ran out.", "en", "Not done: it ran out."),
         ("It says 'task failed: no'", "en", "Not done: It says 'task failed: no'"),
     ],
@@ -223,4 +224,4 @@ def test_runs_in_two_languages_share_a_process(bare_rig):
     with ThreadPoolExecutor(2) as pool:
         (chinese, message), (english, same) = pool.map(ask, ("cn", "en"))
     assert_chinese(chinese)
-    assert message == same == f"The action was not sent, because nobody said yes: {english}"
+    assert message == same == f"Not done, because nobody said yes: {english}"
