@@ -29,9 +29,8 @@ def final_answer(session: Session, plan: Plan, schema: Schema | None) -> Answer:
     report = session.models.ask_for("answer", prompt("answer", lang, plan, met=met), Report)
     text = _with_real_citations(report.answer, plan.findings)
     missed = [*report.not_done, *_left_undone(plan, met)] or ([] if met else [plan.goal])
-    # The model answers in the goal's language, which need not be the user's.
-    chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
-    answer = Answer(message=in_lang(_lay_out(plan, text, [], missed), "cn" if chinese else "en"))
+    # A plain string: the user's language must not part the headings from the model's text.
+    answer = Answer(message=in_lang(_lay_out(plan, text, [], missed), "en"))
     if not met:
         answer.status = Status.FAILED
     elif schema is not None:
@@ -102,6 +101,9 @@ def _left_undone(plan: Plan, met: bool) -> list[str]:
 
 
 def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
+    """The model writes in the goal's language, so a Chinese goal always has Chinese headings."""
+    chinese = len(re.findall("[一-鿿]", plan.goal)) > len(re.findall("[A-Za-z]+", plan.goal))
+
     def cite(finding: Finding) -> str:
         step = "" if finding.step is None else ", " + tr("step {number}", number=finding.step)
         source = for_people(finding.origin) + step + "; " + finding.trust
@@ -113,4 +115,4 @@ def _lay_out(plan: Plan, text: str, done: list[str], missed: list[str]) -> str:
         tr("Not done:"): ["- " + task for task in dict.fromkeys(missed)],
     }
     parts = [joined("\n", [title, *lines]) for title, lines in sections.items() if lines]
-    return joined("\n\n", [text, *parts])
+    return joined("\n\n", [text, *(part.cn if chinese else part for part in parts)])
