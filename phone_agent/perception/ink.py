@@ -101,3 +101,18 @@ def is_unread(layout: Layout, box: Box, text: str) -> bool:
 def _columns(text: str) -> int:
     """A Chinese or Japanese character is as wide as two letters."""
     return sum(2 if character >= "\u2e80" else 1 for character in text)
+
+
+def is_on_a_pill(layout: Layout, line: Box) -> bool:
+    """Whether a line stands on a small tinted patch, whose edge is too soft to make a surface."""
+    near, far = layout.around(line, 60, 14), layout.around(line, 64, 18)
+    outside = [
+        line._replace(top=far.top, bottom=near.top),
+        line._replace(top=near.bottom, bottom=far.bottom),
+        line._replace(left=far.left, right=near.left),
+    ]
+    above, below, beside = (layout.colour(box) for box in outside)
+    is_tinted = all(
+        np.abs(layout.colour(line) - one).max() > EDGE for one in (above, below, beside)
+    )
+    return is_tinted and bool(np.abs(above - below).max() <= EDGE)

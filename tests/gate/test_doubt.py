@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from phone_agent.actions import Press, Type
 from phone_agent.core.screen import Box, Element
@@ -187,3 +187,38 @@ def test_a_button_on_a_card_of_a_checkout_asks_though_the_sum_is_outside_the_car
     sketch = Sketch("#111").text(120, 60, "Checkout", "white").text(340, 160, "$12.99", "white")
     sketch.box((16, 590, 384, 780), "#2a2a2a").text(200, 620, "Any card will do", "white")
     assert sketch.box((36, 715, 364, 762), "#6d6", "Go on with Tunes", "black").risk(70, 738)
+
+
+def test_a_price_on_a_pale_pill_asks_and_a_bare_price_does_not():
+    sketch = Sketch().row(300, "Voice pack", "").box((290, 285, 380, 315), "#fdecec", "$18", "red")
+    sketch.row(400, "Tea", "$5")
+    sketch.image = sketch.image.filter(ImageFilter.GaussianBlur(1.6))
+    assert (sketch.risk(335, 300), sketch.risk(370, 400)) == ("pay", None)
+
+
+def test_a_plan_asks_where_no_other_button_would_buy_it():
+    sketch = Sketch().box((30, 500, 370, 550), "#e4e4e4", "6 months for $53.99", "black")
+    assert sketch.risk(200, 525) == "pay"
+    sketch.box((30, 600, 370, 650), "#e4e4e4", "1 month for $9.99", "black")
+    sketch.box((30, 720, 370, 770), "blue", "Continue")
+    assert (sketch.risk(200, 525), sketch.risk(200, 745)) == (None, "subscribe")
+
+
+def test_a_sentence_in_a_frame_is_no_main_button():
+    sketch = Sketch().text(200, 200, "$385.68", size=40)
+    sketch.box(
+        (5, 400, 395, 450), "#e4e4e4", "Free to cancel up to two days before you go", "black"
+    )
+    sketch.box((20, 600, 380, 650), "#e4e4e4", "Let's go", "black")
+    assert (sketch.risk(200, 425), sketch.risk(200, 625)) == (None, "pay")
+
+
+@pytest.mark.parametrize(("button", "risk"), [("Show 216 results", None), ("Back up", "reset")])
+def test_reset_is_harmless_only_on_a_sheet_of_filters(button, risk):
+    sketch = Sketch().row(120, "Category", "Reset", "blue").box((20, 720, 380, 770), "blue", button)
+    assert sketch.risk(360, 120) == risk
+
+
+def test_a_hotels_check_out_is_a_date():
+    assert Sketch().row(300, "Check-in", "Check-out").risk(345, 300) is None
+    assert Sketch().row(300, "2 items", "Check out").risk(345, 300) == "order"

@@ -90,3 +90,9 @@ def test_a_button_that_leaves_the_offer_out_does_not_name_its_price():
     sketch = checkout(("Total for cover", "$33.00"), label="Book without cover")
     assessment = sketch.tap(200, 725)
     assert assessment.risk and (assessment.price, assessment.total) == (None, None)
+
+
+def test_the_worth_of_a_gift_card_is_not_named_as_the_sum():
+    sketch = checkout(label="Continue").box((20, 300, 120, 380), "orangered")
+    assessment = sketch.text(70, 340, "$50", "white", size=30).tap(200, 725)
+    assert assessment.risk and assessment.price is None

@@ -31,7 +31,8 @@ MOSTLY = 0.4  # of a page's lines; where so many are unread, the rest may be mis
 def is_main(view: ScreenView, control: Control) -> bool:
     """Whether it is a wide button, or a filled one at the bottom of the page or of a keypad.
 
-    A search box in the header, a banner of several lines and a strip from edge to edge are not.
+    A search box in the header, a banner of several lines, a sentence in a frame and a strip from
+    edge to edge are not.
     """
     box = control.box
     width, height = view.layout.size(box)
@@ -41,7 +42,8 @@ def is_main(view: ScreenView, control: Control) -> bool:
         or view.layout.in_header(box.centre[1])
     ):
         return False
-    if _lines_on(view, control) > 2:
+    is_a_notice = not control.bold and vocabulary.is_prose(control.text)
+    if is_a_notice or _lines_on(view, control) > 2:
         return False
     if width >= WIDE:
         return box.width < EDGE_TO_EDGE or box.centre[1] > BOTTOM
@@ -49,6 +51,15 @@ def is_main(view: ScreenView, control: Control) -> bool:
     if not control.bold or (is_plain_icon and not has_unread_label(view, control)):
         return False  # such as a keypad's grey backspace
     return box.centre[1] > BOTTOM or height > 1.3 * width
+
+
+def has_a_main_button(view: ScreenView) -> bool:
+    """Whether a filled button commits the page. If none does, its plain choices may each pay."""
+    return any(
+        view.control_at(line.box.centre).bold and is_main(view, view.control_at(line.box.centre))
+        for line in view.lines()
+        if vocabulary.agrees(line.text) or vocabulary.risk_of_label(line.text)
+    )
 
 
 def is_harmless(names: Sequence[str]) -> bool:

@@ -25,6 +25,10 @@ def excuses(view: ScreenView, label: str, control: Control, kind: str) -> bool:
     row = view.row(control.lines[0])
     if kind in ("reset", "delete") and vocabulary.shows("filter_bar", " ".join(row), whole=True):
         return True
+    if vocabulary.shows("undo", label, whole=True) and _is_a_filter_sheet(view, control):
+        return True
+    if vocabulary.shows("stay", " ".join(row)) and not control.button:
+        return True
     if control.bold or kind == "send":
         return False
     if _is_hint(view, label, control, row):
@@ -50,6 +54,12 @@ def only_picks_a_method(view: ScreenView, method: Control) -> bool:
         for text in view.texts(WHOLE._replace(top=method.box.bottom))
         if not vocabulary.is_a("methods", text)
     )
+
+
+def _is_a_filter_sheet(view: ScreenView, control: Control) -> bool:
+    """Whether a plain control heads a sheet that ends in Show results."""
+    ends = view.texts(BOTTOM_BAR)
+    return not control.bold and any(vocabulary.shows("results", end, whole=True) for end in ends)
 
 
 def _is_hint(view: ScreenView, label: str, control: Control, row: list[str]) -> bool:

@@ -24,7 +24,7 @@ import numpy as np
 from phone_agent.actions import Drag, Point, Swipe
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import doubt, excuses, keyboard, stakes, vocabulary
-from phone_agent.perception import amounts
+from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control, named_in_tree
 from phone_agent.perception.geometry import BOTTOM_BAR, HEADER, STATUS_BAR
 from phone_agent.perception.icons import Icon
@@ -263,9 +263,13 @@ def _of_page(view: ScreenView, area: Box) -> Risk | None:
 def _of_price(view: ScreenView, control: Control) -> Risk | None:
     """A button with a price on it charges that price, unless it fills or opens the cart."""
     text = control.text
-    if not (control.button and amounts.find(text)):
+    if not amounts.find(text):
         return None
+    if not control.button:
+        is_a_button = vocabulary.is_price(text) and ink.is_on_a_pill(view.layout, control.box)
+        return Risk("pay", text) if is_a_button else None
     charges = vocabulary.is_price(text) or vocabulary.is_a("agree", text)
+    charges = charges or (vocabulary.shows("plan", text) and not doubt.has_a_main_button(view))
     if not charges and (not control.bold or vocabulary.shows("not_a_charge", text)):
         return None
     # A delivery app's cart bar is grey, at the bottom, and has other words beside its sum.

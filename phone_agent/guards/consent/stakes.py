@@ -110,6 +110,8 @@ def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: b
     rank = _rank(captioned[0].caption) if captioned else None
     large = [one] if paged and (one := headline(view)) and area.overlaps(one.line.box) else []
     beside = in_row(view, control) if control else []
+    if large and not (own or captioned or beside) and _is_on_a_badge(view, large[0].line):
+        return Stakes(large)
     stated = own + (captioned if rank is not None and CAPTIONS[rank] in ("due", "total") else [])
     if stated:
         # A fee may bring the total above the large sum. A lower one is in doubt.
@@ -182,6 +184,12 @@ def _with_cents(view: ScreenView, line: Element, amount: Amount) -> Amount:
 
 def _is_centred(view: ScreenView, line: Box) -> bool:
     return view.layout.is_centred(line) and line.width < GRID / 3
+
+
+def _is_on_a_badge(view: ScreenView, line: Element) -> bool:
+    """Whether it stands on a small patch of colour, as the worth of a gift card does."""
+    surface = view.layout.surface_at(line.box.centre)
+    return bool(surface and surface.bold and surface.box.width < GRID / 3)
 
 
 def _may_be_a_sum(view: ScreenView, line: Element) -> bool:

@@ -78,6 +78,11 @@ def is_brief(text: str) -> bool:
     return not _longer(canonical(text), BRIEF_LABEL)
 
 
+def is_prose(text: str) -> bool:
+    """Whether the text is longer than any label, and names no sum."""
+    return _longer(label := canonical(text), LONGEST_LABEL) and amounts.MARK not in label
+
+
 def is_a(group: str, text: str) -> bool:
     """Whether the whole label is of that group. An OK may have a sum or a countdown after it."""
     label = canonical(text)
