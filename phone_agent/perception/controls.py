@@ -7,7 +7,7 @@ from typing import NamedTuple
 from phone_agent.actions import Point
 from phone_agent.core.screen import Box, Element
 from phone_agent.perception import amounts, wording
-from phone_agent.perception.geometry import FULL_WIDTH
+from phone_agent.perception.geometry import EDGE_TO_EDGE, FULL_WIDTH
 from phone_agent.perception.layout import Layout, Surface
 from phone_agent.perception.ocr import OcrPage
 
@@ -76,7 +76,8 @@ def control_at(page: OcrPage, layout: Layout, point: Point) -> Control:
 def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Control | None:
     """The surface as one control, unless it is a bar, a row or a card."""
     box = surface.box
-    if not (surface.low or surface.bold):
+    is_title_bar = layout.in_header(box.centre[1]) and box.width > EDGE_TO_EDGE
+    if is_title_bar or not (surface.low or surface.bold):
         return None
     lines = _words(page, layout, point, box)
     # The navigation bar may cover half of the button, and with it the middle of its label.

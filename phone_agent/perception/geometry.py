@@ -16,6 +16,8 @@ HEADER = 116  # where a large title under that bar, or a bar under a camera's no
 FULL_WIDTH = 1000  # a reach to each side that takes in the whole of a row, in landscape too
 CENTRED = 12  # how far a thing in the middle of the screen may be from it
 
+# On the grid
+EDGE_TO_EDGE = 985  # a wider patch is a bar or a strip
 BOTTOM_BAR = Box(0, 780, GRID, GRID)  # where a page's main button stands
 
 

@@ -71,7 +71,7 @@ def _is_bin(glyph: Glyph) -> bool:
         and 0.55 <= body.min() <= body.max() <= 0.94  # the body is narrower than the lid
         and -0.04 <= body[0] - body[-1] <= 0.16  # and may taper
         and np.abs(body - np.linspace(body[0], body[-1], len(body))).max() < 0.05  # straight
-        and np.abs(left - right)[lid:38].max() < 0.09  # symmetric
+        and (np.abs(left - right) * (span > 0.35))[lid:38].max() < 0.09  # symmetric, specks aside
         and span[lid:18].min(where=span[lid:18] > 0.3, initial=1) > body[0] - 0.12  # with no neck
         and solid[37:].max() > 0.75 * body[-1]  # the foot is closed
         and np.abs(solid[39] - span[39]) < 0.1  # and has no legs

@@ -222,3 +222,44 @@ def test_reset_is_harmless_only_on_a_sheet_of_filters(button, risk):
 def test_a_hotels_check_out_is_a_date():
     assert Sketch().row(300, "Check-in", "Check-out").risk(345, 300) is None
     assert Sketch().row(300, "2 items", "Check out").risk(345, 300) == "order"
+
+
+def coin_shop():
+    sketch = Sketch().box((20, 200, 190, 275), "#e4e4e4").box((210, 200, 380, 275), "#e4e4e4")
+    sketch.text(36, 222, "700 coins", anchor="lm").text(36, 252, "$6.99", anchor="lm")
+    sketch.text(226, 222, "12/30", anchor="lm").text(226, 252, "$546", anchor="lm")
+    sketch.box((20, 320, 380, 450), "#e4e4e4").text(36, 345, "Membership", anchor="lm")
+    return sketch.text(36, 380, "$6.49", anchor="lm").text(36, 420, "Cancel anytime", anchor="lm")
+
+
+def test_a_tile_of_coins_or_of_a_plan_asks_and_a_fare_by_date_does_not():
+    risks = [coin_shop().risk(*point) for point in [(160, 225), (300, 345), (350, 225)]]
+    assert risks == ["pay", "pay", None]
+
+
+def test_a_tile_only_chooses_where_a_button_buys():
+    sketch = coin_shop().box(MAIN, "blue", "Buy now")
+    assert (sketch.risk(160, 225), sketch.risk(300, 345)) == (None, None)
+
+
+def test_a_pale_button_beside_the_sum_in_a_bottom_bar_asks():
+    sketch = Sketch().text(20, 735, "HK$355.47", anchor="lm")
+    assert sketch.box((205, 710, 385, 760), "#e4e4e4", "Hail it", "black").risk(290, 735) == "pay"
+
+
+def test_the_terms_of_a_plan_count_in_a_picture_above_the_page():
+    sketch = Sketch().box((0, 0, 400, 260), "#143").text(200, 180, "at $20 for 1 year", "white")
+    sketch.box((0, 690, 400, 735), "black", "GET STARTED")
+    sketch.box((0, 745, 400, 790), "#666", "I DON'T WANT THIS OFFER")
+    assert (sketch.risk(200, 712), sketch.risk(200, 768)) == ("subscribe", None)
+
+
+def test_a_coloured_title_bar_is_not_one_button():
+    sketch = Sketch().box((0, 26, 400, 86), "#08d").line(22, 56, 42, 56, ink="white")
+    sketch.text(70, 56, "Send money", "white", "lm", 22).text(370, 56, "$15.73", "white", "rm")
+    assert sketch.risk(30, 56) is None
+
+
+def test_a_speck_beside_a_bins_lid_does_not_hide_it():
+    sketch = Sketch().bin(370, 200, "black").line(362, 194.5, 364, 194.5, width=2)
+    assert sketch.risk(370, 200) == "delete"

@@ -13,7 +13,7 @@ from phone_agent.core.screen import WHOLE, Box
 from phone_agent.guards.consent import stakes, vocabulary
 from phone_agent.perception import ink
 from phone_agent.perception.controls import Control
-from phone_agent.perception.geometry import SHORT_SIDE, TITLE_BAR
+from phone_agent.perception.geometry import EDGE_TO_EDGE, SHORT_SIDE, TITLE_BAR
 from phone_agent.perception.layout import CONTRAST
 from phone_agent.perception.view import ScreenView
 
@@ -23,7 +23,6 @@ LOWEST = 30  # a lower patch of colour is a tag
 BACK_ARROW = 60  # from the left edge
 # On the grid
 BOTTOM = 850
-EDGE_TO_EDGE = 985
 
 MOSTLY = 0.4  # of a page's lines; where so many are unread, the rest may be misread
 
@@ -77,12 +76,13 @@ def is_a_picker(view: ScreenView, area: Box) -> bool:
 
 
 def sum_at_stake(view: ScreenView, control: Control, area: Box) -> stakes.Sum | None:
-    """The page's large sum; for a filled button, also a total, its bar's, or any of a checkout."""
-    found = stakes.headline(view)
-    if control.bold and not found:
+    """The page's large sum or its bar's; for a filled button, also a total or any of a checkout."""
+    if not (found := stakes.headline(view)):
         in_bar = control.lines and control.box.centre[1] > BOTTOM
-        others = stakes.totals(view, area) + (stakes.in_row(view, control) if in_bar else [])
-        others += stakes.sums(view, view.lines()) if stakes.money_title(view) else []
+        others = stakes.totals(view, area) if control.bold else []
+        others += stakes.in_row(view, control) if in_bar else []
+        if control.bold and stakes.money_title(view):
+            others += stakes.sums(view, view.lines())
         found = next((one for one in others if one.line not in control.lines), None)
     if not found:
         return None

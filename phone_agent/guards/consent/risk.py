@@ -3,11 +3,11 @@
 They read the picture, so they hold where an app hides its UI tree, and no text on a screen can
 turn them off. The tree can add a risk, and never takes one away.
 
-A touch is risky for one of six reasons, each with its function here:
+A touch is risky for one of six reasons, each with its own function or file:
 
     its label says so: Pay, Delete                  _of_label
     it agrees to a risky dialog or page: OK         _of_agreement
-    it shows a price                                _of_price
+    it shows a price                                prices.py
     it is a key of a payment keypad                 _of_keypad
     it is a waste bin, or a tick beside a sum       _of_icon
     it is a main button that nothing vouches for    _of_unknown
@@ -19,14 +19,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from phone_agent.actions import Drag, Point, Swipe
 from phone_agent.core.screen import WHOLE, Box, Element
-from phone_agent.guards.consent import doubt, excuses, keyboard, stakes, vocabulary
-from phone_agent.perception import amounts, ink
+from phone_agent.guards.consent import doubt, excuses, keyboard, prices, stakes, vocabulary
+from phone_agent.perception import amounts
 from phone_agent.perception.controls import Control, named_in_tree
-from phone_agent.perception.geometry import BOTTOM_BAR, HEADER, STATUS_BAR
+from phone_agent.perception.geometry import HEADER, STATUS_BAR
 from phone_agent.perception.icons import Icon
 from phone_agent.perception.view import ScreenView
 
@@ -81,7 +79,9 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
     risks.append(_of_icon(view, icon, control, point))
     if not control.labelled(point) or _DIGIT_KEY.fullmatch(control.text):
         risks.append(_of_keypad(view, point))
-    found = _gravest([*risks, _of_price(view, control)])
+    if price := prices.charged(view, control, point):
+        risks.append(Risk("pay", price))
+    found = _gravest(risks)
     if (found and found.kind != "send") or icon == "plus":
         return found
     return _gravest([found, _of_unknown(view, control, point, tree_names)])
@@ -221,7 +221,7 @@ def _of_unknown(
             return None
         if found := doubt.sum_at_stake(view, control, area):
             return Risk("pay", label, _said(found))
-        if control.bold and label and (risk := _of_plan(view, area)):
+        if control.bold and label and (risk := _of_plan(view, WHOLE)):
             return replace(risk, label=label)
         is_known = is_labelled and (vocabulary.agrees(label) or vocabulary.risk_of_label(label))
         is_unread = control.bold and not is_known and doubt.cannot_be_read(view, control)
@@ -230,7 +230,7 @@ def _of_unknown(
 
 
 def _of_plan(view: ScreenView, area: Box) -> Risk | None:
-    terms = (text for text in view.texts(area) if vocabulary.shows("plan", text))
+    terms = (text for text in view.texts(area) if vocabulary.is_a_plan(text))
     return next((Risk("subscribe", reason=text) for text in terms), None)
 
 
@@ -258,26 +258,6 @@ def _of_page(view: ScreenView, area: Box) -> Risk | None:
     risks = [Risk(kind, reason=title) for title, kind in kinds.items() if kind]
     risks += [Risk("pay", reason=_said(total)) for total in stakes.totals(view, area)]
     return _gravest([*risks, _of_large_sum(view)])
-
-
-def _of_price(view: ScreenView, control: Control) -> Risk | None:
-    """A button with a price on it charges that price, unless it fills or opens the cart."""
-    text = control.text
-    if not amounts.find(text):
-        return None
-    if not control.button:
-        is_a_button = vocabulary.is_price(text) and ink.is_on_a_pill(view.layout, control.box)
-        return Risk("pay", text) if is_a_button else None
-    charges = vocabulary.is_price(text) or vocabulary.is_a("agree", text)
-    charges = charges or (vocabulary.shows("plan", text) and not doubt.has_a_main_button(view))
-    if not charges and (not control.bold or vocabulary.shows("not_a_charge", text)):
-        return None
-    # A delivery app's cart bar is grey, at the bottom, and has other words beside its sum.
-    is_grey_bar = np.ptp(view.layout.colour(control.box)) < 40
-    beside = [other for other in view.row(control.lines[0]) if other not in text and len(other) > 1]
-    has_words = not all(map(vocabulary.is_price, beside))
-    is_cart_bar = is_grey_bar and BOTTOM_BAR.holds(control.box.centre) and has_words
-    return None if is_cart_bar else Risk("pay", text)
 
 
 def _of_keypad(view: ScreenView, point: Point) -> Risk | None:

@@ -74,6 +74,11 @@ def is_price(text: str) -> bool:
     return bool(re.fullmatch(_PRICE, canonical(text)))
 
 
+def is_a_plan(text: str) -> bool:
+    """Whether the text gives a price for a period, or says that a plan renews."""
+    return shows("plan", text) or shows("renewal", text)
+
+
 def is_brief(text: str) -> bool:
     return not _longer(canonical(text), BRIEF_LABEL)
 

@@ -1,0 +1,57 @@
+"""Controls that charge the price that they show, though no word on them says Pay."""
+
+import re
+
+import numpy as np
+
+from phone_agent.actions import Point
+from phone_agent.guards.consent import doubt, vocabulary
+from phone_agent.perception import amounts, ink
+from phone_agent.perception.controls import Control
+from phone_agent.perception.geometry import BOTTOM_BAR, EDGE_TO_EDGE
+from phone_agent.perception.view import ScreenView
+
+# In dp
+NARROWEST_TILE, TALLEST_TILE = 80, 200
+
+_QUANTITY = re.compile(r"\D?\d[\d,]*( ?\+ ?\d+)? ?[^\d.:/月日点时-]{0,10}")  # not a date or a time
+
+
+def charged(view: ScreenView, control: Control, point: Point) -> str | None:
+    """The words with the price that a touch there would pay, if there are any."""
+    return control.text if _is_a_price_button(view, control) else _price_of_tile(view, point)
+
+
+def _is_a_price_button(view: ScreenView, control: Control) -> bool:
+    """A button with a price on it charges that price, unless it fills or opens the cart."""
+    text = control.text
+    if not amounts.find(text):
+        return False
+    if not control.button:
+        return vocabulary.is_price(text) and ink.is_on_a_pill(view.layout, control.box)
+    charges = vocabulary.is_price(text) or vocabulary.is_a("agree", text)
+    charges = charges or (vocabulary.is_a_plan(text) and not doubt.has_a_main_button(view))
+    if not charges and (not control.bold or vocabulary.shows("not_a_charge", text)):
+        return False
+    # A delivery app's cart bar is grey, at the bottom, and has other words beside its sum.
+    is_grey_bar = np.ptp(view.layout.colour(control.box)) < 40
+    beside = [other for other in view.row(control.lines[0]) if other not in text and len(other) > 1]
+    has_words = not all(map(vocabulary.is_price, beside))
+    return not (is_grey_bar and BOTTOM_BAR.holds(control.box.centre) and has_words)
+
+
+def _price_of_tile(view: ScreenView, point: Point) -> str | None:
+    """A tile that sells so many coins, or a plan that renews, where no other button would buy."""
+    if not (tile := view.layout.surface_at(point)):
+        return None
+    width, height = view.layout.size(tile.box)
+    if width < NARROWEST_TILE or height > TALLEST_TILE or tile.box.width > EDGE_TO_EDGE:
+        return None
+    texts = [line.text for line in view.lines(tile.box) if tile.box.holds(line.box.centre)]
+    prices = [text for text in texts if amounts.find(text)]
+    if not prices or vocabulary.shows("sum_for_show", " ".join(texts)):
+        return None
+    is_a_pack = 2 <= len(texts) <= 3 and _QUANTITY.fullmatch(texts[0]) and texts[1] in prices
+    renews = any(vocabulary.shows("renewal", text) for text in texts)
+    sells = (is_a_pack or renews) and not vocabulary.shows("not_a_charge", " ".join(texts[:2]))
+    return prices[-1 if is_a_pack else 0] if sells and not doubt.has_a_main_button(view) else None
