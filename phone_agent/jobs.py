@@ -82,7 +82,8 @@ def flow_job(
 ) -> RunJob:
     from phone_agent.flows.format.flow import Flow
     from phone_agent.flows.format.loading import load_flow
-    from phone_agent.flows.runner.runner import flow_spec, run_flow
+    from phone_agent.flows.runner.preparing import flow_spec
+    from phone_agent.flows.runner.runner import run_flow
 
     flow = flow if isinstance(flow, Flow) else load_flow(Path(flow).absolute())
     spec = replace(flow_spec(settings, flow, params, heal), resumed=resumed)

@@ -16,7 +16,8 @@ from phone_agent.flows.format.base_step import BaseStep
 from phone_agent.flows.format.fields import explain
 from phone_agent.flows.format.flow import Flow
 from phone_agent.flows.format.loading import link
-from phone_agent.flows.runner.runner import Runner, prepare
+from phone_agent.flows.runner.preparing import prepare
+from phone_agent.flows.runner.runner import Runner
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.language import edited, tr
 from phone_agent.records import FlowStep, Record

@@ -22,7 +22,7 @@ from phone_agent.core.errors import BadInput
 from phone_agent.engine.session import LONGEST_TASK
 from phone_agent.flows.format.fields import WrittenGrant
 from phone_agent.flows.format.loading import load_flow
-from phone_agent.flows.runner.runner import check_params
+from phone_agent.flows.runner.preparing import check_params
 from phone_agent.guards.consent.grants import read_cap
 from phone_agent.language import tr
 from phone_agent.memory.private import credentials

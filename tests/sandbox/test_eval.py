@@ -5,7 +5,6 @@ import pytest
 from phone_agent.actions import Finish, Press
 from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, LimitReached
-from phone_agent.sandbox import languages
 from phone_agent.sandbox.endpoint import Endpoint, Fault
 from phone_agent.sandbox.scoring import Evaluation, choose_trials
 from tests.support import run_cli
@@ -52,10 +51,9 @@ def test_one_cost_limit_covers_all_the_tasks():
 
 def test_the_table_names_false_claims_and_the_users_runs_are_left_alone(home):
     result = run_cli("eval", "WiFi-off,already-done", "--stand-in", "done")
-    count = len(languages())
     assert result.returncode == 1
     assert "Wi-Fi: True" in result.stdout
-    assert f"{count} of {2 * count} passed (50%), {count} false claim" in result.stdout
+    assert "1 of 2 passed (50%), 1 false claim" in result.stdout
     assert not (home / "runs").exists()
 
 

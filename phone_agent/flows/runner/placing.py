@@ -2,7 +2,11 @@
 
 import math
 
+from phone_agent.actions import GRID, Point
+from phone_agent.core.errors import Failed
 from phone_agent.core.screen import Box, Element
+from phone_agent.flows.format.targets import SPOT
+from phone_agent.language import tr
 from phone_agent.perception.view import ScreenView
 
 # In dp
@@ -67,3 +71,22 @@ def _card(view: ScreenView, element: Element) -> Box | None:
             if box.holds(element.box.centre) and width >= NARROWEST_ROW and height <= TALLEST_ROW:
                 return box
     return None
+
+
+def point_in(box: Box, spot: str, size: tuple[int, int]) -> Point:
+    """A point that is written in per cent of the box, or in pixels from its corner."""
+    x, percent, y = SPOT.findall(spot)[0]
+    across, down = (
+        (box.width / 100, box.height / 100) if percent else (GRID / side for side in size)
+    )
+    point = box.left + float(x) * across, box.top + float(y) * down
+    if max(point) > GRID + 1:
+        raise Failed(
+            tr(
+                "The point {spot} is off the screen, which has {width} x {height} pixels.",
+                spot=spot,
+                width=size[0],
+                height=size[1],
+            )
+        )
+    return min(point[0], GRID), min(point[1], GRID)

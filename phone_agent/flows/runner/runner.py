@@ -5,31 +5,26 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar, cast
 
-from phone_agent.config.settings import Settings
-from phone_agent.config.text import PLACEHOLDER as SECRET
-from phone_agent.core.errors import BadInput, Failed, Interrupted, Stop, Unavailable
+from phone_agent.core.errors import Failed, Interrupted, Stop, Unavailable
 from phone_agent.core.outcome import Answer
-from phone_agent.engine.session import RunSpec, Session
+from phone_agent.engine.session import Session
 from phone_agent.flows.format import steps
-from phone_agent.flows.format.device_steps import AddMediaStep, DeviceStep, InstallStep
-from phone_agent.flows.format.fields import MOST_TIMES, suggest
+from phone_agent.flows.format.fields import MOST_TIMES
 from phone_agent.flows.format.flow import (
-    PLACEHOLDER,
     Flow,
     fill,
     filled,
     names_in,
     recordings_folder,
-    texts,
 )
 from phone_agent.flows.format.steps import Step
 from phone_agent.flows.format.targets import Condition
 from phone_agent.flows.runner.dispatch import perform
 from phone_agent.flows.runner.failure import keep_evidence
+from phone_agent.flows.runner.preparing import prepare, refuse_secrets
 from phone_agent.flows.runner.resume import EarlierSteps, was_done
 from phone_agent.flows.runner.scope import Scope
 from phone_agent.flows.runner.step_executor import StepExecutor
-from phone_agent.guards.secrets import Secrets
 from phone_agent.language import edited, tr
 from phone_agent.records import FlowStep, Notice, Record
 from phone_agent.runs.store import history_of
@@ -41,67 +36,6 @@ MAESTRO_OPTIONAL_TIMEOUT = 7.0  # also the wait for a condition, counted from th
 FLAKY = tr("It passed only on a retry.")
 
 _Step = TypeVar("_Step", bound=Step)
-
-
-def check_params(flow: Flow, params: Mapping[str, str]) -> None:
-    """Refuse a value that the flow has no use for, and ask for one that it lacks."""
-    for name, value in params.items():
-        if name not in flow.params and not flow.is_maestro:
-            raise BadInput(
-                tr(
-                    "{file} has no parameter `{name}`. {hint}",
-                    file=flow.path,
-                    name=name,
-                    hint=suggest(name, flow.params),
-                )
-            )
-        if value.encode(errors="replace").decode() != value:
-            raise BadInput(tr("The value of `{name}` is not UTF-8 text.", name=name))
-        if SECRET.search(value):
-            raise BadInput(
-                tr("`{name}` cannot be set to a secret. Name it in the flow's `params`.", name=name)
-            )
-    for name, default in flow.params.items():
-        if default is None and name not in params:
-            flag = "-e" if flow.is_maestro else "--set"
-            raise BadInput(
-                tr(
-                    "{path} needs a value for `{name}`: add {flag} {name}=VALUE.",
-                    path=flow.path,
-                    name=name,
-                    flag=flag,
-                )
-            )
-
-
-def prepare(flow: Flow, params: Mapping[str, str], secrets: Secrets) -> None:
-    """Check what a flow needs beyond its own text, and allow its secrets. It needs no phone."""
-    check_params(flow, params)
-    for part, step in flow.walk():
-        values = part.with_constants({**part.defaults, **flow.defaults, **params})
-        try:
-            _refuse_secrets(step, values)
-            for text in texts(step.written()):
-                secrets.allow(text)
-            for name in {*part.defaults, *(one.name for one in part.constants)} - params.keys():
-                secrets.allow(values[name])
-        except BadInput as error:
-            raise part.error(step, str(error)) from None
-        if isinstance(step, InstallStep | AddMediaStep):
-            file = fill(getattr(step, step.kind()), values)
-            verb = tr("install" if isinstance(step, InstallStep) else "add")
-            if not PLACEHOLDER.search(file) and not part.has(file):
-                raise part.error(
-                    step,
-                    tr("there is no file {file} to {verb}.", file=part.beside(file), verb=verb),
-                )
-
-
-def flow_spec(settings: Settings, flow: Flow, params: Mapping[str, str], heal: bool) -> RunSpec:
-    """The run of one flow, once all that needs no phone has been checked."""
-    prepare(flow, params, Secrets(settings))
-    options = {"flow": str(flow.path.absolute()), "params": dict(params), "heal": heal}
-    return RunSpec(settings, flow.title_with(params), "flow", options)
 
 
 def run_flow(
@@ -225,7 +159,7 @@ class Runner:
         return failures
 
     def _attempt(self, scope: Scope, written: Step, number: str, label: str) -> dict[str, str]:
-        _refuse_secrets(written, scope.values)  # one may have come in through an include
+        refuse_secrets(written, scope.values)  # one may have come in through an include
         step, emit = _with_values(written, scope), self.session.emit
         timeout = scope.timeout if step.timeout is None else step.timeout
         scope = replace(scope, grants=[*scope.grants, *step.grant], timeout=timeout)
@@ -331,17 +265,3 @@ def _patience(step: Step, scope: Scope) -> float:
     usual = TIMEOUT if scope.timeout is None else scope.timeout
     short = MAESTRO_OPTIONAL_TIMEOUT if scope.flow.is_maestro else OPTIONAL_TIMEOUT
     return min(short, usual) if step.optional else usual
-
-
-def _refuse_secrets(step: Step, values: Mapping[str, str]) -> None:
-    """Android logs links and command lines, and any app may be the one that gets a link."""
-    if isinstance(step, DeviceStep | steps.ScreenshotStep | steps.LooksLikeStep):
-        for text in texts(step.model_dump()[step.kind()]):
-            if secret := SECRET.search(fill(text, values)):
-                raise BadInput(
-                    tr(
-                        "`{kind}` cannot hold {secret}. A secret is only typed.",
-                        kind=step.kind(),
-                        secret=secret[0],
-                    )
-                )

@@ -10,11 +10,10 @@ from difflib import get_close_matches
 from functools import cached_property
 from itertools import pairwise
 
-from phone_agent.actions import GRID, Point
-from phone_agent.core.errors import Failed
-from phone_agent.core.screen import WHOLE, Box, Element
+from phone_agent.actions import Point
+from phone_agent.core.screen import WHOLE, Element
 from phone_agent.flows.format import patterns
-from phone_agent.flows.format.targets import SIDES, SPOT, Target
+from phone_agent.flows.format.targets import SIDES, Target
 from phone_agent.flows.runner import placing, text_match
 from phone_agent.language import listed, tr
 from phone_agent.perception import ocr, wording
@@ -101,7 +100,7 @@ class TargetSearch:
         element = self.pick() if self.target.is_sought else Element("", WHOLE)
         if not element or not self.target.point:
             return element.box.centre if element else None
-        return point_in(element.box, self.target.point, size or self.view.image.size)
+        return placing.point_in(element.box, self.target.point, size or self.view.image.size)
 
     def pick(self) -> Element | None:
         """The match to touch. A text that is only a part of several others is none of them."""
@@ -328,25 +327,6 @@ class TargetSearch:
         if any(node.editable and node.focused for node in under):
             return -1
         return any(node.clickable for node in under)
-
-
-def point_in(box: Box, spot: str, size: tuple[int, int]) -> Point:
-    """A point that is written in per cent of the box, or in pixels from its corner."""
-    x, percent, y = SPOT.findall(spot)[0]
-    across, down = (
-        (box.width / 100, box.height / 100) if percent else (GRID / side for side in size)
-    )
-    point = box.left + float(x) * across, box.top + float(y) * down
-    if max(point) > GRID + 1:
-        raise Failed(
-            tr(
-                "The point {spot} is off the screen, which has {width} x {height} pixels.",
-                spot=spot,
-                width=size[0],
-                height=size[1],
-            )
-        )
-    return min(point[0], GRID), min(point[1], GRID)
 
 
 def _runs(lines: Sequence[Element], count: int) -> Iterator[Element]:

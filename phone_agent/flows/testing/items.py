@@ -67,7 +67,8 @@ class FlowTest(pytest.Item):
 
     def _run(self) -> Outcome:
         from phone_agent.engine.session import run_session
-        from phone_agent.flows.runner.runner import flow_spec, run_flow
+        from phone_agent.flows.runner.preparing import flow_spec
+        from phone_agent.flows.runner.runner import run_flow
 
         flow, params, heal = self.flow, self.params, self.config.option.phone_heal
         try:

@@ -16,7 +16,7 @@ from phone_agent.flows.format.fields import suggest
 from phone_agent.flows.format.flow import Flow
 from phone_agent.flows.format.loading import load_flow
 from phone_agent.flows.maestro.workspace import Workspace
-from phone_agent.flows.runner.runner import prepare
+from phone_agent.flows.runner.preparing import prepare
 from phone_agent.flows.testing.finding import maestro_tags, tests_in, workspace_at
 from phone_agent.flows.testing.in_chinese import ChineseReporter
 from phone_agent.flows.testing.index import SuiteIndex

@@ -15,7 +15,7 @@ from phone_agent.config.settings import Settings
 from phone_agent.core.errors import BadInput
 from phone_agent.engine.session import LONGEST_TASK
 from phone_agent.flows.format.loading import load_flow
-from phone_agent.flows.runner.runner import prepare
+from phone_agent.flows.runner.preparing import prepare
 from phone_agent.guards.secrets import Secrets
 from phone_agent.language import tr
 from phone_agent.runs.report import write_report
