@@ -57,6 +57,11 @@ def test_a_refusal_has_its_name_and_line(command, cause):
     assert cause in error
 
 
+def test_a_negative_time_is_the_default():
+    path = write("a.yaml", "- scrollUntilVisible: {element: OK, timeout: -200}")
+    assert load_flow(path).steps[0].timeout == 20
+
+
 def test_check_lists_every_error_of_each_file():
     write("suite/good.yaml")
     write(

@@ -296,7 +296,8 @@ class Commands:
         return int(number(given.get(key) or str(default), key, self.constants))
 
     def _time(self, given: Data, key: str, default: int) -> str:
-        return f"{min(self._whole(given, key, default), LONGEST_WAIT)}ms"
+        written = self._whole(given, key, default)  # to Maestro, a negative time is none
+        return f"{min(default if written < 0 else written, LONGEST_WAIT)}ms"
 
 
 def _app(given: Data) -> str | None:
