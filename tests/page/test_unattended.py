@@ -27,6 +27,7 @@ def test_a_payment_is_refused_and_another_approved_from_a_notifications_link(
     user.say(task)
     amount = user.find(".question .amount").text
     user.until(lambda: user.find(".question img").get_property("naturalWidth"))
+    user.until(receiver.links)
     user.find("button", "Yes, go ahead")
     user.press(Keys.ENTER, Keys.SPACE, Keys.ENTER)  # strays, which answer nothing
     user.press(Keys.TAB, Keys.TAB, holding=Keys.SHIFT)
@@ -38,7 +39,7 @@ def test_a_payment_is_refused_and_another_approved_from_a_notifications_link(
         user.browser.get(user.until(lambda: receiver.links()[number:])[0])
 
     user.click("Resume")
-    user.find(".question")
+    user.until(lambda: user.shown(".question") and len(receiver.links()) == 2)
     user.say("Is delivery free?")  # a correction takes the question back
     user.sees("Left unanswered")
     user.browser.execute_script("localStorage.clear()")  # a link needs no token
