@@ -40,6 +40,8 @@ class Served:
         assert address, self.said + self.process.communicate()[0]
         self.url, self.token = address[1], address[2] or env["PHONE_AGENT_SERVE_TOKEN"]
         options = {"base_url": self.url, "timeout": PATIENCE, "trust_env": False}
+        # Both ends drop an idle connection after 5 s, so one that is reused then may be reset.
+        options["limits"] = httpx2.Limits(max_keepalive_connections=0)
         self.http = httpx2.Client(headers={"Authorization": f"Bearer {self.token}"}, **options)
         self.stranger = httpx2.Client(**options)
 
