@@ -149,7 +149,8 @@ def _mixes_cases(name: str) -> bool:
 
 
 def _is_an_amount(value: str) -> bool:
-    return bool(wording.figures(value)) and not wording.words(value)
+    rest, in_words = intent.AMOUNT.subn("", value)
+    return bool(in_words or wording.figures(value)) and not any(map(str.isalpha, rest))
 
 
 def _is_among(value: str, others: Iterable[str]) -> bool:

@@ -39,6 +39,9 @@ RUNS = {
     "Make the note Public": ([], ["Public"]),
     "Open the note and press Star": ([], ["Star"]),
     "Post Hi!": (["Hi!"], []),
+    "给妈妈转“五十元”": (["五十元"], ["妈妈"]),
+    'Tip the driver "five dollars"': (["five dollars"], []),
+    "Remove Alice from the team": ([], ["Alice"]),
 }
 
 
@@ -87,6 +90,7 @@ def test_the_same_task_has_no_changes(old, new):
         (HELLO, "See you at 5", "Don't come, and stay home"),
         (HELLO, "See you at 5", "see you at 5"),
         ("用信息给小李发“5点见”。", "5点见", "不来了"),
+        ("用信息给小李发“5点见”。", "5点见", "6点见"),
         ("点海盐咖啡", "海盐咖啡", "海盐拿铁"),
         ("摩卡来一杯", "摩卡", "拿铁"),
         ("Add a Mocha, but don't pay yet", "Mocha", "Latte"),
@@ -163,6 +167,9 @@ def test_the_article_may_follow_the_value():
         ("Open the note and press Star", "Star", "Trash"),
         ("在设置里打开蓝牙", "蓝牙", "蓝牙了么"),
         ("Post Hi!", "!", "."),
+        ("给妈妈转“五十元”", "五十", "五百"),
+        ('Tip the driver "five dollars"', "five", "fifty"),
+        ("Remove Alice from the team", "Alice", "Bob"),
     ],
 )
 def test_another_meaning_is_no_other_value(old, then, now):
