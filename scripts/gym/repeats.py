@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,39 +17,53 @@ from phone_agent.actions import Action, Finish, Type
 from phone_agent.sandbox.endpoint import Body, Endpoint, Fault, Reply, image_of, text_of
 
 
+@dataclass
+class FirstRun:
+    """What the stand-in saw when it did the whole task."""
+
+    pictures: list[Image.Image] = field(default_factory=list)
+    """Those on which it was asked for each action."""
+    answers: list[str] = field(default_factory=list)
+    """What the last one showed."""
+
+
 class JoiningStandIn:
     """A stand-in that can be handed a task midway. Like a model, it has only its requests.
 
-    `pictures` are those on which the first run asked for each action. It begins with the action
-    whose picture is most like today's, but after any text that its history shows as typed, and
-    goes on in order. It says done only on a screen that is most like the last one, and else gives
-    up. `swaps` are today's values in the task.
+    It begins with the action whose picture in the first run is most like today's, but after any
+    text that its history shows as typed, and goes on in order. It says done only on a screen that
+    is most like the last one, with the answer that this shows. `swaps` are today's values.
     """
 
-    def __init__(
-        self, stored: ActionList, pictures: list[Image.Image], swaps: Mapping[str, str]
-    ) -> None:
+    def __init__(self, stored: ActionList, first: FirstRun, swaps: Mapping[str, str]) -> None:
         self._actions = [_with_values(action, swaps) for action in stored.actions]
         self._reader = StandIn(stored, acts=False)
-        self._pictures, self._is_first = pictures, not pictures
-        self._next: int | None = None if pictures else 0
+        self._first, self._is_first = first, not first.pictures
+        self._next: int | None = 0 if self._is_first else None
 
     def __call__(self, request: Body) -> Reply:
         if "tools" not in request or not (image := image_of(request)):
             return self._reader(request)
         picture = image.convert("RGB").resize((180, 400), Image.Resampling.BOX)
         if self._is_first:
-            self._pictures.append(picture)
-        gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._pictures]
+            self._first.pictures.append(picture)
+        gaps = [np.abs(np.asarray(one, int) - picture).mean() for one in self._first.pictures]
         first = self._first_open(request)
         likest = first + int(np.argmin(gaps[first:]))
         at = likest if self._next is None else self._next
         self._next = at + 1
         if at >= len(self._actions):
             return Fault(400, "The action list has no more actions.")
-        if isinstance(self._actions[at], Finish) and gaps[-1] > gaps[likest]:
+        if not isinstance(action := self._actions[at], Finish):
+            return action
+        if gaps[-1] > gaps[likest]:
             return Finish(message="This is not how the task ends.", success=False)
-        return self._actions[at]
+        answers = self._reader.answers_in(image)
+        if self._is_first:
+            self._first.answers = answers
+        if len(answers) < len(self._first.answers):
+            return Finish(message="The answer is not on this screen.", success=False)
+        return _with_values(action, dict(zip(self._first.answers, answers, strict=False)))
 
     def _first_open(self, request: Body) -> int:
         """The action after the last text that has been typed."""
@@ -70,17 +84,17 @@ def _with_values(action: Action, swaps: Mapping[str, str]) -> Action:
 class Repeats(Replays):
     async def of(self, task: str) -> AsyncIterator[Attempt]:
         """The first run, and if that passes, a repeat and one with the list's other values."""
-        stored, pictures = self.lists[task], list[Image.Image]()
+        stored, seen = self.lists[task], FirstRun()
         shutil.rmtree(self.folder / task, ignore_errors=True)  # what an interrupted try left
         trial = Trial(task, stored.seed, clock=stored.clock)
-        first, values = await self._ask(trial, "first run", JoiningStandIn(stored, pictures, {}))
+        first, values = await self._ask(trial, "first run", JoiningStandIn(stored, seen, {}))
         yield first
         if first.result != "passed":
             return
         for variant, others in ("repeat", {}), ("other values", stored.other_values):
             if others or variant == "repeat":
                 swaps = {str(values[name]): str(value) for name, value in others.items()}
-                model = JoiningStandIn(stored, pictures, swaps)
+                model = JoiningStandIn(stored, seen, swaps)
                 yield (await self._ask(replace(trial, values=values | others), variant, model))[0]
 
     async def _ask(

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PIL.Image import Image
+
 from gym.action_lists import ActionList, Edit
 from gym.browser import Gym, Trial
 from gym.command import Attempt, attempt
@@ -34,10 +36,13 @@ class StandIn:
             return next(self._actions, Fault(400, "The action list has no more actions."))
         schema, image = re.search(r"\{.*\}", text_of(request), re.S), image_of(request)
         wanted = json.loads(schema[0])["properties"] if schema and image else {}
-        shown = " ".join(line.text for line in ocr.read(image)) if wanted else ""
-        matches = filter(None, (re.search(answer, shown) for answer in self._answers))
-        found = [match[match.lastindex or 0] for match in matches]
+        found = self.answers_in(image) if image and wanted else []
         return dict.fromkeys(wanted) | dict(zip(wanted, found, strict=False))
+
+    def answers_in(self, image: Image) -> list[str]:
+        shown = " ".join(line.text for line in ocr.read(image)) if self._answers else ""
+        matches = filter(None, (re.search(answer, shown) for answer in self._answers))
+        return [match[match.lastindex or 0] for match in matches]
 
 
 @dataclass(frozen=True)

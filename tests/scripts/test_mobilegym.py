@@ -15,7 +15,7 @@ from gym.action_lists import Edit, load_all
 from gym.browser import Episode, check_address
 from gym.command import Attempt, attempt
 from gym.phone import GymPhone
-from gym.repeats import JoiningStandIn
+from gym.repeats import FirstRun, JoiningStandIn
 from gym.results import Results
 from PIL import Image
 
@@ -184,7 +184,7 @@ def test_a_stand_in_that_joins_late_types_no_text_again():
 
     def reply(history):
         request = {"tools": [], "messages": [{"content": [{"text": history}, image]}]}
-        return JoiningStandIn(stored, pictures, {"发票抬头是XX公司": "明天见"})(request)
+        return JoiningStandIn(stored, FirstRun(pictures), {"发票抬头是XX公司": "明天见"})(request)
 
     assert reply("None") == stored.actions[6]
     assert isinstance(done := reply("8. type(text=明天见)"), Finish) and done.success
