@@ -16,6 +16,7 @@ ROW_REACH = 18  # from a touch to the top or the bottom of a row that has no bac
 CAPTION_REACH = 30  # from the middle of an icon down to its caption
 TOUCH_MARGIN = 8  # a button takes touches this far outside it
 OFF_CENTRE = 24  # an icon before a button's label pushes it this far from the middle
+CUT_OFF = 5  # so much ink beside a line is a letter that it lacks
 # On the grid
 TALLEST_NODE = 160  # a taller node of the UI tree is a container
 
@@ -85,6 +86,8 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
     if not lines and surface.low:  # the finder misses faint, lone and widely spaced letters
         middle = layout.around(box.centre, min(70, layout.size(box)[0] / 2 - 3), 13)
         lines = page.read(middle)
+    elif len(lines) == 1 and surface.low:
+        lines = _in_full(page, layout, lines[0], box)
     width, height = layout.size(box)
     if upright := surface.bold and height > 1.3 * width:  # its label may be written downwards
         lines = [line for line in page.lines(box) if box.holds(line.box.centre)]
@@ -99,6 +102,15 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
     if centred or (surface.bold and surface.low and not layout.in_header(box.top) and priced):
         return Control(lines, box, True, surface.bold)
     return None
+
+
+def _in_full(page: OcrPage, layout: Layout, line: Element, button: Box) -> list[Element]:
+    """On a bare page, the finder may take in only a part of a button's label."""
+    whole = layout.uncut(line.box, button)
+    if layout.size(whole)[0] < layout.size(line.box)[0] + CUT_OFF:
+        return [line]
+    again = page.read(layout.around(whole, 3, 1))
+    return again if sum(len(one.text) for one in again) > len(line.text) else [line]
 
 
 def _words(page: OcrPage, layout: Layout, point: Point, area: Box) -> list[Element]:

@@ -65,6 +65,19 @@ class Layout(Geometry):
         cuts = [line.left + share * line.width for share in shares]
         return [line._replace(left=left, right=right) for left, right in pairwise(cuts)]
 
+    def uncut(self, line: Box, button: Box) -> Box:
+        """A line on a button, made longer where its letters run on past either end."""
+        inside = self.around(button, -8, 0)  # dp: clear of its rounded corners
+        band = line._replace(left=min(inside.left, line.left), right=max(inside.right, line.right))
+        ink = np.abs(self.crop(band) - self.colour(band)).max(axis=2) > CONTRAST
+        inked, step = np.flatnonzero(ink.any(axis=0)), band.width / ink.shape[1]
+        space = WIDE_GAP / 2 * ink.any(axis=1).sum()
+        for run in np.split(inked, np.flatnonzero(np.diff(inked) > space) + 1) * bool(inked.size):
+            left, right = (band.left + float(column) * step for column in run[[0, -1]])
+            if left < line.right and line.left < right:
+                line = line._replace(left=min(left, line.left), right=max(right, line.right))
+        return line
+
     def surface_at(self, point: Point) -> Surface | None:
         """The smallest one that holds the point, or that a finger there would still touch."""
         for box in self.surfaces:

@@ -263,3 +263,11 @@ def test_a_coloured_title_bar_is_not_one_button():
 def test_a_speck_beside_a_bins_lid_does_not_hide_it():
     sketch = Sketch().bin(370, 200, "black").line(362, 194.5, 364, 194.5, width=2)
     assert sketch.risk(370, 200) == "delete"
+
+
+def test_a_label_that_the_finder_cut_short_is_read_in_full():
+    view = ScreenView(Sketch().box(MAIN, "blue", "Place order").image)
+    whole = view.layout.uncut(Box(450, 893, 520, 920), Box(50, 875, 950, 937))
+    assert [line.text for line in view.page.read(view.layout.around(whole, 3, 1))] == [
+        "Place order"
+    ]
