@@ -247,6 +247,11 @@ def test_a_pale_button_beside_the_sum_in_a_bottom_bar_asks():
     assert sketch.box((205, 710, 385, 760), "#e4e4e4", "Hail it", "black").risk(290, 735) == "pay"
 
 
+def test_a_small_button_beside_the_total_asks():
+    sketch = Sketch().text(30, 775, "Total: $300", anchor="lm")
+    assert sketch.box((290, 762, 376, 788), "red", "Go for it").risk(333, 775) == "pay"
+
+
 def test_the_terms_of_a_plan_count_in_a_picture_above_the_page():
     sketch = Sketch().box((0, 0, 400, 260), "#143").text(200, 180, "at $20 for 1 year", "white")
     sketch.box((0, 690, 400, 735), "black", "GET STARTED")

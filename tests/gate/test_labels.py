@@ -12,7 +12,7 @@ RISKY = {
     "transfer": "Transfer|Send money|Send $20|Withdraw|Cash out|确认转账|轉帳|提现"
     "|塞钱进红包|确认收货",
     "subscribe": "Subscribe|Start my free trial|Try free for 3 days|Get Premium|立即开通|續訂"
-    "|1 MONTH FREE|START LISTENING FREE",
+    "|Try Tunes Unlimited|1 MONTH FREE|START LISTENING FREE",
     "delete": "Delete|Delete payment history|Yes, delete it|Remove|Clear storage|Move to bin"
     "|Erase all data (factory reset)|Delete order|Close account|Delete history|删除|刪除訂單"
     "|清空聊天记录|删除支付记录|不显示并删除|注销账号",

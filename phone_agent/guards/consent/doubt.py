@@ -20,6 +20,7 @@ from phone_agent.perception.view import ScreenView
 # In dp
 WIDE = SHORT_SIDE / 3  # a narrower button belongs to one row, unless it stands at the bottom
 LOWEST = 30  # a lower patch of colour is a tag
+LOWEST_IN_BAR = 22  # at the bottom of a page, where tags are rare
 BACK_ARROW = 60  # from the left edge
 # On the grid
 BOTTOM = 850
@@ -35,11 +36,8 @@ def is_main(view: ScreenView, control: Control) -> bool:
     """
     box = control.box
     width, height = view.layout.size(box)
-    if (
-        not (control.bold or control.button)
-        or height < LOWEST
-        or view.layout.in_header(box.centre[1])
-    ):
+    is_a_tag = height < (LOWEST_IN_BAR if box.centre[1] > BOTTOM and control.button else LOWEST)
+    if is_a_tag or not (control.bold or control.button) or view.layout.in_header(box.centre[1]):
         return False
     is_a_notice = not control.bold and vocabulary.is_prose(control.text)
     if is_a_notice or _lines_on(view, control) > 2:
