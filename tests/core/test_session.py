@@ -135,7 +135,11 @@ def test_ctrl_c_does_not_wait_for_a_worker_that_the_phone_keeps_waiting(rig, tmp
     rig.phone.commands = Commands()
     rig.set(screen_stream=False)  # with a stream, no worker captures a still screen
 
+    first = [OPEN]  # that request waits for imports, so the worker may be done before it comes
+
     def interrupt(request):
+        if first:
+            return first.pop()
         thinking.set()
         waiting.wait(60)
         process.send_signal(signal.SIGINT)
