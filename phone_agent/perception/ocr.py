@@ -6,7 +6,6 @@ reading are separate steps, and each remembers its results by the pixels that it
 """
 
 import hashlib
-import math
 import os
 import threading
 import unicodedata
@@ -30,7 +29,6 @@ from phone_agent.language import tr
 
 FINDING_AREA = 448 * 992  # pixels; at this size a phone's smallest print is still found
 STRIDE = 32  # the finder takes sides that are a multiple of this
-OVERLAP = 48  # pixels; each half of a picture is shown so much of the other
 LINE_HEIGHT = 48  # what the reader was trained on
 INK, SURE = 0.3, 0.5  # chances: that a pixel is of a line, and that a line or a reading is real
 GROWTH = 1.6  # the finder marks the core of a line, shrunk by about this ratio
@@ -209,14 +207,14 @@ class _Models:
 
     def forget(self) -> None:
         """Start with no result remembered."""
-        self.finder = _Remembered(self._find, 256, at_once=1)  # each takes 40 MB
+        self.finder = _Remembered(self._find, 256, at_once=1)  # each takes 70 MB
         self.reader = _Remembered(self._read, 4096, at_once=READERS)
 
     def _find(self, image: Image) -> list[list[float]]:
         """The left, top, right and bottom of each line, in pixels."""
         from phone_agent.perception.opencv import cv2
 
-        chance = self._chances(image)
+        chance = _run(self._det, image)[0]
         ink = cv2.dilate((chance > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
         boxes = []
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
@@ -225,19 +223,6 @@ class _Models:
                 sides = x - pad, y - pad, x + width + pad, y + height + pad
                 boxes.append(np.clip(sides, 0, image.size * 2).tolist())
         return boxes
-
-    def _chances(self, image: Image) -> NDArray[np.float32]:
-        """Of each pixel, that it is of a line. A large picture goes in halves, to save memory."""
-        width, height = image.size
-        middle = height // 2
-        tall = math.ceil((middle + OVERLAP) / STRIDE) * STRIDE
-        if width * height <= FINDING_AREA * 0.6 or tall >= height:
-            return np.asarray(_run(self._det, image)[0])
-        upper, lower = (
-            _run(self._det, image.crop((0, top, width, top + tall)))[0]
-            for top in (0, height - tall)
-        )
-        return np.concatenate([upper[:middle], lower[middle - height :]])
 
     def _read(self, image: Image) -> list[tuple[str, float, float]]:
         """Pieces of text, each with its start and end as a share of the width."""
