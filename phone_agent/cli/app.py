@@ -13,13 +13,14 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from phone_agent.cli import demo, evaluate, flows, memory, run, runs, schedule, setup
-from phone_agent.cli.heap import collect_no_garbage_at_first, keep_heap_small
+from phone_agent.cli.heap import keep_heap_small
 from phone_agent.cli.in_chinese import run_in_chinese
 from phone_agent.cli.inspect import inspect
 from phone_agent.cli.mcp import mcp
 from phone_agent.cli.options import with_flags
 from phone_agent.cli.serve import serve
 from phone_agent.cli.signals import interrupt_on_termination
+from phone_agent.cli.start_up import collect_no_garbage_at_first, put_off_openai_types
 from phone_agent.config.lang import chosen_lang
 from phone_agent.core.errors import BadInput, Status, Stop
 from phone_agent.language import relayed, tr
@@ -69,6 +70,7 @@ def _about(
 def main() -> None:
     keep_heap_small()
     collect_no_garbage_at_first()
+    put_off_openai_types()
     interrupt_on_termination()
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

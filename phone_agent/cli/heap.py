@@ -5,13 +5,12 @@ all later ones from those heaps. They then hold 130 MB of gaps.
 """
 
 import ctypes
-import gc
 import sys
 import threading
 import time
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from <malloc.h>
-_START_UP, _BETWEEN_TRIMS = 2, 1  # seconds
+_BETWEEN_TRIMS = 1  # second
 
 
 def keep_heap_small() -> None:
@@ -21,14 +20,6 @@ def keep_heap_small() -> None:
         libc.mallopt(_MMAP_THRESHOLD, 1_200_000)  # just over a sketch, of which there are many
         libc.mallopt(_TRIM_THRESHOLD, 8_000_000)
         threading.Thread(target=_trim, args=[libc], name="phone-agent-heap", daemon=True).start()
-
-
-def collect_no_garbage_at_first() -> None:
-    """Imports leave next to none, and looking for it takes a tenth of their time."""
-    gc.disable()
-    timer = threading.Timer(_START_UP, gc.enable)
-    timer.daemon = True
-    timer.start()
 
 
 def _trim(libc: ctypes.CDLL) -> None:
