@@ -59,8 +59,6 @@ class Settling:
         """What differs from `before`."""
         self.moved_at = since
         """When something last moved that is waited for."""
-        self.movements = 0
-        """How many samples have shown such a movement."""
         self.hitch = 0.0
         """The longest that a page stood still between two large movements."""
         self._frame: Frame | None = None
@@ -96,7 +94,7 @@ class Settling:
         if last and self._sweeping and is_new_page(motion):
             self.hitch = max(self.hitch, last.at - self.moved_at)
         self._sweeping = is_new_page(motion) and not _empty(self._drawn, frame)
-        self.moved_at, self._spinning, self.movements = frame.at, spinning, self.movements + 1
+        self.moved_at, self._spinning = frame.at, spinning
         return motion
 
     @property

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
+import numpy as np
 from PIL import Image
 
 from phone_agent.adb.dumps import Size
@@ -29,6 +30,7 @@ _TICK = 0.01
 _REFRESH = 1 / 60
 _LONGEST_GAP = 0.25  # frames that are further apart are not of one movement
 _SHORTEST_LULL = 0.04
+_SWEEP = 0.03  # of the pixels; a caret or a typed word changes fewer than a page that moves
 
 
 class StreamLost(Exception):
@@ -60,6 +62,10 @@ class FrameStream:
         self._decoded: tuple[bytearray, Frame] | None = None
         self._beginnings = deque[float](maxlen=256)
         self._gaps = deque([_REFRESH] * 3, maxlen=12)
+        """The pauses between two frames that both moved much of the screen."""
+        self._swept = False
+        self.burst = 0
+        """How many frames the latest large movement has had, with no lull between them."""
         self.thread = threading.Thread(
             target=self._run, args=[sizes], name="phone-agent-stream", daemon=True
         )
@@ -169,8 +175,6 @@ class FrameStream:
             self._receiving, began = True, time.monotonic()
             self.delay = self.delay or began - self.opened
             self._beginnings.append(began)
-            if began - self._arrived < _LONGEST_GAP:
-                self._gaps.append(began - self._arrived)
         missing, took = memoryview(pixels := bytearray(length)), 0.0
         while missing:
             now = time.monotonic()
@@ -181,8 +185,20 @@ class FrameStream:
             if not (count := source.recv_into(missing)):
                 raise EOFError
             missing = missing[count:]
+        swept, self._swept = self._swept, _sweeps(self._pixels, pixels)
         with self._changed:
+            gap = began - self._arrived
+            if swept and self._swept and gap < _LONGEST_GAP:
+                self._gaps.append(gap)
+            if self._swept:
+                self.burst = self.burst + 1 if gap < self.lull else 1
             self._slow_frames = self._slow_frames + 1 if took > 2 * SLOWEST_FRAME else 0
             self._receiving, self._pixels, self._arrived = False, pixels, time.monotonic()
             self._changed.notify_all()
         return True
+
+
+def _sweeps(before: bytearray, after: bytearray) -> bool:
+    """Whether much has changed, by a sample of the bytes, which takes no time."""
+    one, other = (np.frombuffer(pixels, np.uint8)[::101] for pixels in (before, after))
+    return one.size == other.size and bool((one != other).mean() > _SWEEP)

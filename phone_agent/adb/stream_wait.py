@@ -19,6 +19,7 @@ _HEAD_START = 0.25  # how long before the end of the wait its capture may begin
 _DIGEST = 0.2  # the same where nothing has changed, so that no picture has to travel
 _WINDOW = 0.05  # the same where only the name of the app in front is waited for
 _PROBE = 0.2  # after an action, when a stream that has yet to follow a change is tested
+_STALL = 0.3  # a page that came in a jump or two may have stuck half way for so long
 HITCHES = 1.5  # a rest that no capture confirms is so many times the longest hitch in a movement
 _EARLY_ATTEMPTS = 2  # captures that may begin before the wait is over
 _FLUENT = 3  # frames of one movement
@@ -85,9 +86,11 @@ class StreamWait:
         before, settling = self.settling.before, self.settling
         if not (self.stand_in_after and before and settling.change):
             return False
-        if self.probe and settling.movements < _FLUENT:
+        is_halting = self.stream.burst < _FLUENT and is_new_page(settling.change)
+        if is_halting and self.probe:
             return False  # its pace is not known yet, so this silence may be within a movement
-        if now < settling.moved_at + max(self.stand_in_after, HITCHES * settling.hitch):
+        silence = max(self.stand_in_after, HITCHES * settling.hitch, _STALL * is_halting)
+        if now < settling.moved_at + silence:
             return False
         black, was_black = (frames.blackness(one.sketch, WHOLE) for one in (rest.frame, before))
         return not (rest.playing or settling.is_overdue or black - was_black > _BLACKED_OUT)

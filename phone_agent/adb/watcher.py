@@ -91,6 +91,8 @@ class Watcher:
 
     def change(self) -> float | None:
         """The share of the screen that differs from the latest capture, if the stream can tell."""
+        if not all(one.capture.done() for one in list(self._stand_ins)):
+            return None  # the latest capture is about to be replaced
         latest = self.screencap.latest
         return self.stream.change_since(latest) if latest and self.trusted() else None
 

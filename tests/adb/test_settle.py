@@ -106,7 +106,7 @@ def test_an_empty_page_with_a_header_does_not_cost_the_cap(marks):
 class FilmStream:
     """A film as a frame stream, on a phone whose captures take 0.6 s."""
 
-    lull = 0.04
+    lull, burst = 0.04, 1
 
     def __init__(self, film):
         self.film, self.now, self.captures = film, 0, []
@@ -120,7 +120,8 @@ class FilmStream:
 
     def attempt(self):
         self.captures.append((frame(self.film(self.now), self.now), capture := Future()))
-        return Snapshot(capture, Future(), Event())
+        (window := Future()).set_result(None)
+        return Snapshot(capture, window, Event())
 
     def captured(self):
         wait = StreamWait(self, Settling(0, frame(page())), self.attempt, None, None)
@@ -137,6 +138,13 @@ def test_on_the_stream_a_countdown_spoils_only_one_capture():
     stream = FilmStream(lambda t: page(40, ((230, 100, 250, 108), int(t * 2) * 70)))
     stream.captured()
     assert len(stream.captures) == 2
+
+
+def test_a_slide_that_sticks_half_way_does_not_stand_in_for_a_capture():
+    stream = FilmStream(lambda t: page(0 if t < 0.1 else 20 if t < 0.35 else 40))
+    rest, _ = StreamWait(stream, Settling(0, frame(page())), stream.attempt, None, 0.1).run()
+    assert rest.frame.image == page(40)
+    assert not stream.captures[-1][1].done()
 
 
 def test_one_changed_digit_is_a_change():

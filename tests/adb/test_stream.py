@@ -201,6 +201,17 @@ def test_a_spoilt_capture_is_cut_off(connect):
     assert screencap.latest is latest
 
 
+def test_slow_typing_is_not_taken_for_a_slow_stream(watching):
+    sim, phone = watching()
+    turn_page(sim, phone)
+    stream = phone.screens.watcher.trusted()
+    lull = stream.lull
+    for letter in "slow typing":
+        phone.link.shell(f"input text '{letter}'")
+        time.sleep(0.1)
+    assert stream.lull == lull
+
+
 def test_frames_that_repeat_are_no_movement(watching):
     sim, phone = watching(stream_repeats=True)
     before = ran(sim, "screencap")
