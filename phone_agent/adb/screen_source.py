@@ -1,6 +1,7 @@
 """What is on the screen: the frame at rest, the app in front, and why a frame may be black."""
 
 import time
+from concurrent.futures import Future
 from dataclasses import replace
 
 from PIL import Image
@@ -18,6 +19,7 @@ from phone_agent.core.screen import Box, Screen
 from phone_agent.perception import frames
 
 WAKE_UP = 224
+_FRESH = 0.1  # seconds for which a question that was put ahead will do
 
 
 class ScreenSource:
@@ -31,6 +33,7 @@ class ScreenSource:
         self._playing: Box | None = None
         self._package: str | None = None
         self._focus = 0
+        self._asked: tuple[float, Future[Window]] | None = None
         self._uncapturable: set[int] = set()
 
     def wait_until_stable(
@@ -48,11 +51,19 @@ class ScreenSource:
         except NoPicture as failure:
             return self._unseen(failure)
 
+    def ask_ahead(self) -> None:
+        """Ask for the app in front now, for a watched capture that is about to be wanted."""
+        if self.watcher.stream.followed:
+            self._asked = time.monotonic(), self._link.workers.submit(self.window)
+
     def capture(self, watched: bool = False) -> Screen:
         """The screen as it is. If `watched`, it is captured only if the stream shows a change."""
-        coming = self._link.workers.submit(self.window)
+        asked, self._asked, now = self._asked, None, time.monotonic()
+        if not (watched and asked and now - asked[0] < _FRESH):
+            asked = now, self._link.workers.submit(self.window)
+        began, coming = asked
         try:
-            frame = self.watcher.current(coming, watched, self._playing)
+            frame = self.watcher.current(coming, began, watched, self._playing)
         except NoPicture as failure:
             return self._unseen(failure)
         window = coming.result()

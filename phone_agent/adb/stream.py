@@ -19,7 +19,7 @@ from PIL import Image
 
 from phone_agent.adb.dumps import Size
 from phone_agent.adb.link import Link
-from phone_agent.adb.screencap import Frame
+from phone_agent.adb.screencap import GAP, Frame
 from phone_agent.adb.server import LINK_ERRORS
 from phone_agent.perception import frames
 
@@ -65,7 +65,7 @@ class FrameStream:
         """The pauses between two frames that both moved much of the screen."""
         self._swept = False
         self.burst = 0
-        """How many frames the latest large movement has had, with no lull between them."""
+        """How many frames the latest large movement has had, with no long pause between them."""
         self.thread = threading.Thread(
             target=self._run, args=[sizes], name="phone-agent-stream", daemon=True
         )
@@ -103,14 +103,14 @@ class FrameStream:
             self._changed.wait_for(lambda: self._pixels or self.ended, seconds)
         return self.newest()
 
-    def sample(self) -> Frame:
-        """The screen as the stream has it a moment from now. Raises `StreamLost`.
+    def sample(self, pause: float = _TICK) -> Frame:
+        """The screen as the stream has it after a pause, which a frame ends. Raises `StreamLost`.
 
         Silence means that the newest frame still shows, but only if no other is on its way.
         """
         with self._changed:
             seen = self._arrived
-            self._changed.wait(_TICK)
+            self._changed.wait(pause)
             flowing = self._changed.wait_for(
                 lambda: self.ended or self._arrived != seen or not self._is_busy(), STALLED
             )
@@ -191,7 +191,7 @@ class FrameStream:
             if swept and self._swept and gap < _LONGEST_GAP:
                 self._gaps.append(gap)
             if self._swept:
-                self.burst = self.burst + 1 if gap < self.lull else 1
+                self.burst = self.burst + 1 if gap < max(GAP, self.lull) else 1
             self._slow_frames = self._slow_frames + 1 if took > 2 * SLOWEST_FRAME else 0
             self._receiving, self._pixels, self._arrived = False, pixels, time.monotonic()
             self._changed.notify_all()

@@ -108,7 +108,7 @@ class ProvenStream:
         if not (stream and proof and self.followed and proof.captured.image is captured.image):
             return None
         try:
-            change = frames.difference(proof.streamed.sketch, stream.sample().sketch)
+            change = frames.difference(proof.streamed.sketch, stream.sample(0).sketch)
         except StreamLost:
             return None
         return frames.area(change) if change else 0

@@ -96,12 +96,17 @@ class Watcher:
         latest = self.screencap.latest
         return self.stream.change_since(latest) if latest and self.trusted() else None
 
-    def current(self, window: Future[Window], watched: bool, playing: Box | None) -> Frame:
-        """A capture of the screen as it is. If `watched`, the stream may vouch for the latest."""
-        began, latest, stream = time.monotonic(), self.screencap.latest, self.trusted()
+    def current(
+        self, window: Future[Window], began: float, watched: bool, playing: Box | None
+    ) -> Frame:
+        """A capture of the screen as it is. If `watched`, the stream may vouch for the latest.
+
+        The `window` was asked for at `began`.
+        """
+        latest, stream = self.screencap.latest, self.trusted()
         change = self.change()
         if watched and latest and stream and change == 0:
-            # A frame that was composed before this call arrives with the phone's answer, or soon.
+            # A frame that was composed before `began` arrives with the phone's answer, or soon.
             window.result()
             time.sleep(max(0, began + stream.lull - time.monotonic()))
             if (change := self.stream.change_since(latest)) == 0:

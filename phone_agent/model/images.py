@@ -9,7 +9,7 @@ import io
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 
 from phone_agent.model.messages import Part, Size, image_part
 
@@ -18,6 +18,7 @@ PLAIN = 150_000  # a screen of text on flat colours takes no more in either form
 NEWEST = 400_000
 OLDER = 120_000  # for the pictures of earlier steps, which a model need only recognise
 
+_FLAT_COLOURS = 700  # of 8,192 pixels; the edges of letters make fewer
 _STEPS = (85, "4:4:4"), *((quality, "4:2:0") for quality in (80, 65, 50, 35, 20))
 """Qualities, and how finely colour is kept. Small red print needs all of it, so that goes first."""
 
@@ -42,12 +43,17 @@ def _within(image: Image, room: int) -> tuple[str, bytes]:
     """The best encoding that fits. Where none does, the last that can still be read."""
     for step in _STEPS:
         jpeg = _jpeg(image, *step)
-        may_be_plain = step == _STEPS[0] and len(jpeg) <= PLAIN
+        may_be_plain = step == _STEPS[0] and len(jpeg) <= PLAIN and not _has_photos(image)
         if may_be_plain and len(png := _png(image)) <= min(PLAIN, room):
             return "png", png
         if len(jpeg) <= room:
             break
     return "jpeg", jpeg
+
+
+def _has_photos(image: Image) -> bool:
+    """A guess from a few pixels, which spares writing a PNG that would be too large."""
+    return image.resize((64, 128), Resampling.NEAREST).getcolors(_FLAT_COLOURS) is None
 
 
 def _jpeg(image: Image, quality: int, subsampling: str) -> bytes:

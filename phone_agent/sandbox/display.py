@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from queue import SimpleQueue
 from threading import Event
 
+import numpy as np
 from PIL import Image, ImageChops, ImageStat
 
 from phone_agent.sandbox.draw import DARK, LIGHT, draw
@@ -85,7 +86,9 @@ def _drawn(scene: DisplayState, size: Size) -> Image.Image:
 def sampled(image: Image.Image, size: Size) -> Image.Image:
     """Shrunk as a graphics chip does it: each pixel comes from the nearest four, and no others."""
     if min(image.size) < 2 * min(size):
-        return image.resize(size, Image.Resampling.BILINEAR)  # nearly the same, and quicker
+        from phone_agent.perception.opencv import cv2  # Pillow takes longer than a refresh
+
+        return Image.fromarray(cv2.resize(np.asarray(image), size))
     across, down = image.width / size[0], image.height / size[1]
     scaling = (across, 0, 0, 0, down, 0)
     return image.transform(size, Image.Transform.AFFINE, scaling, Image.Resampling.BILINEAR)

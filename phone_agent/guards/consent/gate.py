@@ -77,7 +77,11 @@ class ConsentGate(Guard):
 
     def label(self, seen: Observation, action: Action) -> str:
         self.prefetcher.stop()
-        return "" if self.settings.confirm == "never" else label_of(seen, action)
+        if self.settings.confirm == "never":
+            return ""
+        if is_input(action):
+            self.phone.screens.ask_ahead()
+        return label_of(seen, action)
 
     def check(self, seen: Observation, action: Action) -> None:
         settings = self.settings
