@@ -15,7 +15,7 @@ from phone_agent.adb.keyboard import CODE, Keyboard
 from phone_agent.adb.link import CutOff, Link
 from phone_agent.adb.screen_source import ScreenSource
 from phone_agent.adb.server import Server
-from phone_agent.adb.settle import LAUNCH_REACTION, REACTION
+from phone_agent.adb.settle import REACTION
 from phone_agent.adb.stored import StreamNote, Undo, phone_file, save
 from phone_agent.adb.touch import FOCUS_KEYS, KEYS, Rejected, send
 from phone_agent.adb.touchscreen import Touchscreen
@@ -160,8 +160,7 @@ class Phone:
             time.sleep(pause)
             screen = None
         if isinstance(action, _SHOWS) or opens:
-            reaction = LAUNCH_REACTION if opens else REACTION
-            self._sent = _LastAction(before, time.monotonic() - pause, reaction, screen)
+            self._sent = _LastAction(before, time.monotonic() - pause, REACTION, screen)
         return None
 
     def _prepare(self) -> None:

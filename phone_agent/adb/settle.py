@@ -9,7 +9,6 @@ from phone_agent.perception import frames
 
 REACTION = 0.8
 """With no change by then, the action was dead."""
-LAUNCH_REACTION = 1.0
 MOTION_CAP = 2.5
 """What still moves by then is a video."""
 LOADING_CAP = 5.0
