@@ -126,7 +126,11 @@ class Link:
         return drain(self.open(f"exec:{command}"), seconds)
 
     def open(self, service: str) -> AdbConnection:
-        return _request(_transport(self.server, self.serial), service)
+        stream = _transport(self.server, self.serial)
+        if self._hung_up:  # it was connected too late to be cut
+            stream.close()
+            raise ConnectionAbortedError
+        return _request(stream, service)
 
     def push(self, file: Path, to: str) -> None:
         def send() -> None:

@@ -20,8 +20,10 @@ pytestmark = pytest.mark.slow
 DYING = """
 import os, sys
 from phone_agent import Agent
+from phone_agent.cli.start_up import put_off_openai_types
 from phone_agent.runs.store import list_runs
 
+put_off_openai_types()
 kind, task = sys.argv[1:]
 records = []
 def die(record):
@@ -36,6 +38,7 @@ sys.exit(outcome.exit_code)
 
 @pytest.mark.parametrize("kind", ["next", "result"], ids=["at each boundary", "before each result"])
 def test_a_run_killed_at_every_step_ends_with_one_drink(rig, home, kind):
+    rig.set(confirm="never")  # the gate has no part in this, and each process would load it
     task = start_task("coffee", rig.phone)
     model = rig.model(Solver(task))
     for _ in range(7):

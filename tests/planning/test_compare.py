@@ -88,7 +88,7 @@ def test_a_killed_plan_resumes_without_redoing_a_finished_subtask(stage, task):
         return act(text)
 
     stage.script["act"] = kill_in_the_second_shop
-    command = [*COMMAND, "--plan", task.goal]
+    command = [*COMMAND, "--plan", task.goal, "--confirm", "never"]  # the gate has no part in this
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE) as process:
         shown = process.communicate(timeout=240)[1].decode()
     assert process.returncode
