@@ -1,6 +1,7 @@
 """Finds the digit keys of a keypad that an app draws itself, as payment sheets do."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from statistics import median
 
@@ -20,7 +21,10 @@ def keys(texts: Iterable[tuple[str, Point]]) -> dict[str, Point]:
     shuffled one gives only the keys that were read.
     """
     digits = [(text[0], at) for text, at in texts if _KEY.fullmatch(text) and at[1] > KEYPAD_TOP]
-    read = dict(digits)
+    # OCR may read the dots of the code so far as digits. They stand above all the real keys.
+    times = Counter(digit for digit, _ in digits)
+    top = min((y for digit, (_, y) in digits if times[digit] == 1), default=0) - ALIGNED
+    read = dict(digits := [(digit, at) for digit, at in digits if at[1] > top])
     if len(read) < max(FEWEST_KEYS, len(digits)):
         return {}
     placed = {}

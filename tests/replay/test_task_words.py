@@ -2,9 +2,11 @@
 
 import pytest
 
+from phone_agent.actions import Tap, Type
 from phone_agent.flows.replay import intent, values
 from phone_agent.flows.replay.credentials import Credentials
-from tests.replay.drawing import shelf
+from phone_agent.flows.replay.recording import Move
+from tests.replay.drawing import Page, shelf
 
 
 @pytest.mark.parametrize(
@@ -54,3 +56,21 @@ def test_a_credential_is_found_however_it_is_written_and_an_order_is_none(task, 
 def test_a_task_whose_reply_quotes_the_screen_is_a_question_unless_it_plainly_acts(task, asks):
     scene = shelf().scene()
     assert (values.answer_scene(task, "It is Walden.", [scene]) is scene) == asks
+
+
+def test_a_tapped_pin_becomes_a_secret_though_its_dots_are_read_as_keys():
+    def pad(dots):
+        page = Page("Enter your PIN")
+        places = {
+            key: (60 + 120 * (n % 3), 560 + 60 * (n // 3)) for n, key in enumerate("123456789")
+        }
+        for key, place in [*places.items(), *(("8", (60 + 50 * n, 480)) for n in range(dots))]:
+            page.text(*place, key)
+        return page.scene(), places
+
+    moves = []
+    for dots, key in enumerate("9753"):
+        scene, places = pad(dots)
+        moves.append(Move(action=Tap(point=scene.to_grid(places[key])), scene=scene))
+    [move] = Credentials("Pay; my PIN is 9753").moves(moves)
+    assert move.action == Type(text="{{secret:PIN}}")
