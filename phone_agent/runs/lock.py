@@ -1,5 +1,6 @@
 """One run holds a phone at a time. The system frees the lock of a process that dies."""
 
+import threading
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,15 +9,26 @@ from filelock import FileLock, Timeout
 from phone_agent.core.errors import PhoneUnavailable, Unavailable
 from phone_agent.language import relayed, tr
 
+# To ask about a lock is to hold it for a moment, which another thread must not take for a run.
+_turn = threading.RLock()
+
 
 def try_lock(path: Path) -> FileLock | None:
     """The lock, now held, or None if another holds it. Any thread may release it."""
     lock = FileLock(path, timeout=0, mode=0o600, thread_local=False)
     try:
-        lock.acquire()
+        with _turn:
+            lock.acquire()
     except Timeout:
         return None
     return lock
+
+
+def is_held(path: Path) -> bool:
+    with _turn:
+        if lock := try_lock(path):
+            lock.release()
+    return lock is None
 
 
 class PhoneLock:
@@ -52,7 +64,7 @@ class PhoneLock:
     def is_taken(self) -> bool:
         """Whether another run has the phone at this moment."""
         try:
-            with self:
+            with _turn, self:
                 return False
         except PhoneUnavailable:
             return True

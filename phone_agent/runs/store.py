@@ -19,7 +19,7 @@ from phone_agent.core.outcome import Outcome
 from phone_agent.core.protocols import Step
 from phone_agent.language import tr
 from phone_agent.records import FORMAT, Decided, Ended, Intent, Looked, Record, Result, Started
-from phone_agent.runs.lock import try_lock
+from phone_agent.runs.lock import is_held
 
 JOURNAL, LOCK = "journal.jsonl", "lock"
 
@@ -85,9 +85,7 @@ class StoredRun:
 
     @property
     def live(self) -> bool:
-        if lock := try_lock(self.folder / LOCK):
-            lock.release()
-        return lock is None
+        return is_held(self.folder / LOCK)
 
     @property
     def state(self) -> str:

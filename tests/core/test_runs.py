@@ -3,13 +3,15 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from phone_agent import Callbacks, Status
 from phone_agent.actions import Finish, Launch, TakeOver
 from phone_agent.core.errors import BadInput
-from phone_agent.runs.store import find_run, history_of, list_runs
+from phone_agent.runs.lock import PhoneLock
+from phone_agent.runs.store import StoredRun, find_run, history_of, list_runs
 from phone_agent.sandbox import Solver, start_task
 from phone_agent.sandbox.endpoint import text_of
 from tests.support import ROOT, run_cli
@@ -145,6 +147,14 @@ def test_one_run_holds_a_phone_at_a_time(rig, home):
     assert second[0].status is Status.UNAVAILABLE
     assert "Another run" in second[0].message
     assert rig.agent().execute("Third").ok
+
+
+def test_threads_that_ask_at_once_do_not_take_each_other_for_a_run(tmp_path):
+    def ask(_):
+        return StoredRun(tmp_path).live, PhoneLock(tmp_path, "phone").is_taken()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(ask, range(400))) == {(False, False)}
 
 
 def test_a_run_of_format_1_opens_whole(home):
