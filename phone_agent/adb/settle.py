@@ -60,12 +60,14 @@ class Settling:
         """When something last moved that is waited for."""
         self.hitch = 0.0
         """The longest that a page stood still between two large movements."""
+        self.sweeping = False
+        """Whether the last movement was a large one."""
         self._frame: Frame | None = None
         self._held: Frame | None = None
         """The first frame of those that look like the latest."""
         self._drawn: Box | None = None
         self._restless: Box | None = None
-        self._spinning = self._sweeping = False
+        self._spinning = False
 
     def see(self, frame: Frame) -> Box | None:
         """Take the next sample. Gives what has moved since the last, apart from a known video."""
@@ -90,9 +92,9 @@ class Settling:
         spinning = _spinner(shape, frame) and bool(fresh or is_new_page(self.change))
         if not (fresh or spinning):
             return None
-        if last and self._sweeping and is_new_page(motion):
+        if last and self.sweeping and is_new_page(motion):
             self.hitch = max(self.hitch, last.at - self.moved_at)
-        self._sweeping = is_new_page(motion) and not _empty(self._drawn, frame)
+        self.sweeping = is_new_page(motion) and not _empty(self._drawn, frame)
         self.moved_at, self._spinning = frame.at, spinning
         return motion
 

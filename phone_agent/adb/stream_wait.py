@@ -41,7 +41,8 @@ class StreamWait:
 
     stream: FrameStream
     settling: Settling
-    attempt: Callable[[], Snapshot]
+    capture: Callable[[Event], Future[Frame]]
+    window: Callable[[], Future[Window]]
     probe: Callable[[], object] | None
     """Takes a capture to catch a stream that is silent or late. None once it has kept up."""
     stand_in_after: float | None
@@ -54,6 +55,7 @@ class StreamWait:
         """
         settling, attempts, probe = self.settling, 0, self.probe
         attempt: Snapshot | None = None
+        window: Future[Window] | None = None
         rest: Rest | None = None
         while True:
             has_come = attempt and attempt.capture.done()  # before the sample, which vouches for it
@@ -63,7 +65,7 @@ class StreamWait:
             if motion and not (ticks or settling.is_overdue):
                 if attempt:
                     attempt.spoilt.set()
-                attempt = rest = None
+                attempt = window = rest = None
             quiet = frame.at >= settling.moved_at + self.stream.lull
             if quiet and is_black(frame):
                 return None
@@ -73,13 +75,23 @@ class StreamWait:
             is_due = frame.at >= settling.due
             is_near = quiet and frame.at >= settling.due - self._lead()
             if not attempt and (is_due or (is_near and attempts < _EARLY_ATTEMPTS)):
-                attempt, attempts, has_come = self.attempt(), attempts + 1, False
+                window, spoilt = window or self.window(), Event()
+                if not self._may_be_a_hitch(frame.at):
+                    attempt = Snapshot(self.capture(spoilt), window, spoilt)
+                    attempts, has_come = attempts + 1, False
             if attempt and is_due:
                 rest = rest or settling.rest
             if attempt and rest:
                 is_named = attempt.window.done()
                 if has_come or (is_named and self._stands_in(rest, frame.at)):
                     return rest, attempt
+
+    def _may_be_a_hitch(self, now: float) -> bool:
+        """A capture that will not be waited for must not take the link from a movement's frames."""
+        settling = self.settling
+        if not (self.stand_in_after and settling.sweeping) or settling.is_overdue:
+            return False
+        return bool(settling.change) and now < settling.moved_at + self.stand_in_after
 
     def _stands_in(self, rest: Rest, now: float) -> bool:
         """Silence may be a fault and a video has moved on, so those wait for the capture."""

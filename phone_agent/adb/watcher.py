@@ -18,7 +18,7 @@ from phone_agent.adb.screencap import GAP, GZIP, Frame, Screencap
 from phone_agent.adb.settle import NEW_PAGE, Rest, Settling, is_black, settle
 from phone_agent.adb.stream import FrameStream, StreamLost
 from phone_agent.adb.stream_proof import READABLE, ProvenStream
-from phone_agent.adb.stream_wait import HITCHES, STILL, Snapshot, StreamWait
+from phone_agent.adb.stream_wait import HITCHES, STILL, StreamWait
 from phone_agent.core.errors import PhoneUnavailable
 from phone_agent.core.screen import Box
 from phone_agent.perception import frames, resemblance
@@ -160,15 +160,15 @@ class Watcher:
             self.stream.followed,
         )
 
-        def attempt() -> Snapshot:
-            is_same, spoilt = not (settling.change or self.change()), Event()
-            capture = submit(screencap.current if is_same else screencap.frame, spoilt.is_set)
-            return Snapshot(capture, submit(self._window), spoilt)
+        def take(spoilt: Event) -> Future[Frame]:
+            is_same = not (settling.change or self.change())
+            return submit(screencap.current if is_same else screencap.frame, spoilt.is_set)
 
         readable = min(stream.size) == READABLE
         probe = partial(submit, screencap.frame) if before and not followed else None
         patience = max(GAP, HITCHES * max(self._hitches)) if readable else None
-        if not (found := StreamWait(stream, settling, attempt, probe, patience).run()):
+        wait = StreamWait(stream, settling, take, partial(submit, self._window), probe, patience)
+        if not (found := wait.run()):
             return None
         self._hitches.append(settling.hitch)
         rest, (capture, coming, _) = found

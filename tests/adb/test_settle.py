@@ -1,14 +1,13 @@
 """The rules of waiting, on films whose frames carry their own times."""
 
 from concurrent.futures import Future
-from threading import Event
 
 import pytest
 from PIL import Image, ImageDraw
 
 from phone_agent.adb.screencap import Frame
 from phone_agent.adb.settle import LOADING_CAP, MOTION_CAP, REACTION, Settling, settle
-from phone_agent.adb.stream_wait import Snapshot, StreamWait
+from phone_agent.adb.stream_wait import StreamWait
 from phone_agent.perception import frames
 
 TICK = 0.125
@@ -118,14 +117,17 @@ class FilmStream:
                 capture.set_result(taken)
         return frame(self.film(self.now), self.now)
 
-    def attempt(self):
+    def capture(self, spoilt):
         self.captures.append((frame(self.film(self.now), self.now), capture := Future()))
+        return capture
+
+    def wait(self, stand_in_after=None):
         (window := Future()).set_result(None)
-        return Snapshot(capture, window, Event())
+        settling = Settling(0, frame(page()))
+        return StreamWait(self, settling, self.capture, lambda: window, None, stand_in_after).run()
 
     def captured(self):
-        wait = StreamWait(self, Settling(0, frame(page())), self.attempt, None, None)
-        return wait.run()[1].capture.result().image
+        return self.wait()[1].capture.result().image
 
 
 def test_on_the_stream_a_spinner_that_vanishes_is_not_in_the_capture():
@@ -142,9 +144,15 @@ def test_on_the_stream_a_countdown_spoils_only_one_capture():
 
 def test_a_slide_that_sticks_half_way_does_not_stand_in_for_a_capture():
     stream = FilmStream(lambda t: page(0 if t < 0.1 else 20 if t < 0.35 else 40))
-    rest, _ = StreamWait(stream, Settling(0, frame(page())), stream.attempt, None, 0.1).run()
+    rest, _ = stream.wait(stand_in_after=0.1)
     assert rest.frame.image == page(40)
     assert not stream.captures[-1][1].done()
+
+
+def test_a_brief_hitch_in_a_slide_costs_no_capture():
+    stream = FilmStream(lambda t: page(10 if t < 0.05 else 20 if t < 0.13 else 40))
+    rest, _ = stream.wait(stand_in_after=0.1)
+    assert [taken.image for taken, _ in stream.captures] == [rest.frame.image] == [page(40)]
 
 
 def test_one_changed_digit_is_a_change():
