@@ -56,6 +56,12 @@ def is_struck_out(layout: Layout, line: Element, start: int, end: int) -> bool:
     )
 
 
+def tail(line: Element, start: int) -> Box:
+    """Roughly where the line's characters from `start` on are printed."""
+    share = _columns(line.text[:start]) / _columns(line.text)
+    return line.box._replace(left=line.box.left + share * line.box.width)
+
+
 def has_raised_cents(layout: Layout, line: Box) -> bool:
     """Whether two small digits hang from the top of a large one. OCR reads all as one number."""
     letters = marks(layout, line)

@@ -32,6 +32,21 @@ def test_ok_takes_the_risk_of_its_dialog_and_not_of_the_page_behind(page, panel,
         assert sketch.risk(240, 440) is None
 
 
+@pytest.mark.parametrize(
+    ("sentence", "link", "kind"),
+    [
+        ("See who else has applied here. ", "Try Premium now", "subscribe"),
+        ("Is your storage nearly full? ", "Delete all", "delete"),
+        ("会员可以免广告观看全部剧集，", "立即开通", "subscribe"),
+        ("You can delete them at any time. ", "Learn more", None),
+    ],
+)
+def test_a_link_after_a_sentence_is_a_label_of_its_own(sentence, link, kind):
+    sketch = Sketch().text(280, 400, sentence, anchor="rm", size=14)
+    sketch.text(280, 400, link, "#666", "lm", 14)
+    assert (sketch.risk(310, 400), sketch.risk(150, 400)) == (kind, None)
+
+
 def test_text_buttons_close_together_are_told_apart():
     sketch = Sketch("#777").box((40, 300, 360, 470), "white").text(200, 350, "Leave this photo?")
     sketch.text(270, 440, "CANCEL", anchor="rm").text(285, 440, "DELETE", anchor="lm")

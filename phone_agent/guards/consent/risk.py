@@ -5,7 +5,7 @@ turn them off. The tree can add a risk, and never takes one away.
 
 A touch is risky for one of six reasons, each with its own function or file:
 
-    its label says so: Pay, Delete                  _of_label
+    its label says so: Pay, Delete                  _of_label, _of_link
     it agrees to a risky dialog or page: OK         _of_agreement
     it shows a price                                prices.py
     it is a key of a payment keypad                 _of_keypad
@@ -22,7 +22,7 @@ from dataclasses import dataclass, replace
 from phone_agent.actions import Drag, Point, Swipe
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import doubt, excuses, keyboard, prices, stakes, vocabulary
-from phone_agent.perception import amounts
+from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control, named_in_tree
 from phone_agent.perception.geometry import HEADER, STATUS_BAR
 from phone_agent.perception.icons import Icon
@@ -36,6 +36,7 @@ QUESTION_REACH = 160  # from an OK up to the text that it answers, where no dial
 
 _DIGIT_KEY = re.compile(r"(\d ?){1,3}[A-Z]{0,4}")  # "2 ABC", or a row of keys read as one line
 _QUESTION = re.compile("[?？]|是否")
+_LAST_CLAUSE = re.compile(r".*([.!?] |[。！？，] ?)(.+)")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
         elif any(vocabulary.shows("bin", name) for name in tree_names):
             icon = "bin"
     risks = [_of_label(view, name, control) for name in dict.fromkeys(control.names + tree_names)]
-    risks.append(_of_icon(view, icon, control, point))
+    risks += [_of_link(view, control, point), _of_icon(view, icon, control, point)]
     if not control.labelled(point) or _DIGIT_KEY.fullmatch(control.text):
         risks.append(_of_keypad(view, point))
     if price := prices.charged(view, control, point):
@@ -166,6 +167,18 @@ def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
     risk = of_enter(view) if is_enter else _of_agreement(view, label, control)
     risk = _gravest([risk, Risk(kind) if kind else None])
     return risk and replace(risk, label=label)
+
+
+def _of_link(view: ScreenView, control: Control, point: Point) -> Risk | None:
+    """What follows a sentence on its line may be a link, and so a label of its own."""
+    if not (control.lines and (clause := _LAST_CLAUSE.match(control.lines[0].text))):
+        return None
+    link = ink.tail(control.lines[0], clause.start(1))
+    if point[0] < link.left:
+        return None
+    again = [line.text for line in view.page.read(link)]  # an underlined link is easily misread
+    kinds = {label: vocabulary.risk_of_label(label) for label in [clause[2], *again]}
+    return next((Risk(kind, label) for label, kind in kinds.items() if kind), None)
 
 
 def _of_agreement(view: ScreenView, label: str, control: Control) -> Risk | None:
