@@ -22,6 +22,9 @@ _SPACED = r"(?<![\w.,])\d{1,3}(?: \d{3})+(?:,\d\d)?\s?[€₽]"  # 1 500,00 €
 _WITH_CURRENCY = rf"{_SIGN}?(?:(?:{_BEFORE})\s?[-−]?{_NUMBER}|{_SPACED}|{_NUMBER}\s?(?:{_AFTER}))"
 _AMOUNT = re.compile(_WITH_CURRENCY, re.IGNORECASE)
 _AMOUNT_OR_DECIMAL = re.compile(rf"{_WITH_CURRENCY}|{_SIGN}?\d[\d,]*\.\d+", re.IGNORECASE)
+_UNLISTED = re.compile(
+    r"(?<![\d.])\d+(?:[.,]\d\d+)+ ?(?![KMGT]i?B|[AP]M\b|KM|KG)[A-Z]{2,5}(?![A-Za-z])"
+)
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
 _POINT_FOR_THOUSANDS = ("€", "eur", "r$", "brl", "rp", "idr", "₫", "vnd", "₺")  # Rp 25.000
 _ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
@@ -41,6 +44,11 @@ def find(text: str, *, bare: bool = False) -> list[Amount]:
     """The sums in the text. With `bare`, so is `18.00`, whose currency OCR may have missed."""
     pattern = _AMOUNT_OR_DECIMAL if bare else _AMOUNT
     return [parse(found) for found in pattern.findall(unicodedata.normalize("NFKC", text))]
+
+
+def may_show(text: str) -> bool:
+    """Whether it has a sum, or looks so in a currency that is not listed here: `249,79 TL`."""
+    return bool(find(text) or _UNLISTED.search(text))
 
 
 def masked(text: str) -> str:

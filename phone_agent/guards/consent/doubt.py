@@ -11,9 +11,9 @@ import numpy as np
 from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box
 from phone_agent.guards.consent import stakes, vocabulary
-from phone_agent.perception import ink
+from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control
-from phone_agent.perception.geometry import EDGE_TO_EDGE, SHORT_SIDE, TITLE_BAR
+from phone_agent.perception.geometry import EDGE_TO_EDGE, FULL_WIDTH, SHORT_SIDE, TITLE_BAR
 from phone_agent.perception.layout import CONTRAST
 from phone_agent.perception.view import ScreenView
 
@@ -24,6 +24,7 @@ LOWEST_IN_BAR = 22  # at the bottom of a page, where tags are rare
 BACK_ARROW = 60  # from the left edge
 # On the grid
 BOTTOM = 850
+OVER_TABS = 780  # a bar that stands on a row of tabs begins below this
 
 MOSTLY = 0.4  # of a page's lines; where so many are unread, the rest may be misread
 
@@ -86,6 +87,16 @@ def sum_at_stake(view: ScreenView, control: Control, area: Box) -> stakes.Sum | 
         return None
     above = view.texts(area._replace(bottom=found.line.box.top))
     return None if any(vocabulary.shows("receipt", text, whole=True) for text in above) else found
+
+
+def price_in_its_bar(view: ScreenView, control: Control) -> str | None:
+    """What looks like a price, in any currency, level with a filled button near the bottom."""
+    if not (control.bold and control.lines and control.box.centre[1] > OVER_TABS):
+        return None
+    row = view.layout.around(control.box, FULL_WIDTH, 4)
+    beside = (line for line in view.lines(row) if not control.box.holds(line.box.centre))
+    level = (line.text for line in beside if row.holds(line.box.centre))
+    return next(filter(amounts.may_show, level), None)
 
 
 def has_unread_label(view: ScreenView, control: Control) -> bool:

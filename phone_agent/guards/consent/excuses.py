@@ -7,7 +7,7 @@ import re
 
 from phone_agent.core.screen import WHOLE
 from phone_agent.guards.consent import stakes, vocabulary
-from phone_agent.perception import ink
+from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control
 from phone_agent.perception.geometry import BOTTOM_BAR
 from phone_agent.perception.view import ScreenView
@@ -75,6 +75,7 @@ def _is_hint(view: ScreenView, label: str, control: Control, row: list[str]) -> 
     return bool(describes or not vocabulary.is_brief(label)) and any(
         ink.is_greyer(view.layout, line.box, head.box) and not vocabulary.risk_of_label(head.text)
         for head in heads
+        if not amounts.find(head.text)  # under a price, Buy means it
     )
 
 

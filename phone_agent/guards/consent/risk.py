@@ -136,7 +136,7 @@ def of_enter(view: ScreenView, typed: str = "") -> Risk | None:
 def of_code(view: ScreenView) -> Risk | None:
     """The risk of entering digits: the screen asks for a payment code, or any code beside money."""
     money = any(amounts.find(one) or vocabulary.risk_of_label(one) == "pay" for one in view.texts())
-    signs = ("pay_code", "code") if money else ("pay_code",)
+    signs = ("pay_code", "code") if money or stakes.money_title(view) else ("pay_code",)
     prompts = (text for text in view.texts() for sign in signs if vocabulary.shows(sign, text))
     return next((Risk("code", reason=text) for text in prompts), None)
 
@@ -190,6 +190,8 @@ def _of_agreement(view: ScreenView, label: str, control: Control) -> Risk | None
     if dialog := view.dialog_around(control.box):
         texts = view.texts(dialog._replace(bottom=above.bottom))
         risk = _of_dialog(texts) if agrees or _QUESTION.search(" ".join(texts)) else None
+        if not risk and agrees and vocabulary.shows("code", " ".join(texts)):
+            risk = of_code(view)
         if risk or not agrees or vocabulary.shows("sum_for_show", " ".join(texts)):
             return risk
         return _of_large_sum(view) if vocabulary.is_a("agree", label) else None
@@ -234,6 +236,8 @@ def _of_unknown(
             return None
         if found := doubt.sum_at_stake(view, control, area):
             return Risk("pay", label, _said(found))
+        if price := doubt.price_in_its_bar(view, control):
+            return Risk("pay", label, price)
         if control.bold and label and (risk := _of_plan(view, WHOLE)):
             return replace(risk, label=label)
         is_known = is_labelled and (vocabulary.agrees(label) or vocabulary.risk_of_label(label))
@@ -259,7 +263,7 @@ def _of_dialog(texts: Sequence[str]) -> Risk | None:
     kinds = {text: vocabulary.risk_of_prose(text) for text in [*texts, prose]}
     risks = [Risk(kind, reason=text) for text, kind in kinds.items() if kind]
     if _QUESTION.search(prose) or not vocabulary.shows("sum_for_show", prose):
-        risks += [Risk("pay", reason=text) for text in texts if amounts.find(text)]
+        risks += [Risk("pay", reason=text) for text in texts if amounts.may_show(text)]
     return _gravest(risks)
 
 

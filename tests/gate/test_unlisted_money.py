@@ -1,0 +1,50 @@
+"""Money that no list of currencies or of words names."""
+
+import pytest
+
+from tests.gate.sketch import Sketch
+
+pytestmark = pytest.mark.slow
+
+
+def dialog(text, title="Notes"):
+    sketch = Sketch("#777").text(200, 60, title, "#222", size=20).box((40, 300, 360, 470), "white")
+    return sketch.text(200, 350, text).text(220, 440, "Cancel").text(315, 440, "OK")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Sending 1.00 DASH to Bob", "pay"),
+        ("Going: 0.0042 LTC", "pay"),
+        ("Download 12.50 MB now?", None),
+        ("Ring at 10.30 AM?", None),
+        ("Open version 2.10 now?", None),
+    ],
+)
+def test_ok_asks_about_a_sum_in_any_currency(text, kind):
+    assert (dialog(text).risk(315, 440), dialog(text).risk(220, 440)) == (kind, None)
+
+
+@pytest.mark.parametrize(("title", "kind"), [("Send crypto", "code"), ("Wi-Fi", None)])
+def test_ok_under_a_password_asks_on_a_page_that_moves_money(title, kind):
+    assert dialog("Enter your password", title).risk(315, 440) == kind
+
+
+@pytest.mark.parametrize(
+    ("beside", "label", "kind"),
+    [
+        ("249,79 TL", "Tamamla", "pay"),
+        ("89,90 PLN", "Dalej", "pay"),
+        ("249,79 TL", "Add to cart", None),
+        ("3 photos", "Tamamla", None),
+    ],
+)
+def test_a_bar_over_the_tabs_asks_beside_a_price(beside, label, kind):
+    sketch = Sketch().text(20, 670, beside, anchor="lm").box((190, 648, 380, 692), "blue", label)
+    assert sketch.text(60, 740, "Home").text(340, 740, "Profile").risk(285, 670) == kind
+
+
+@pytest.mark.parametrize(("name", "kind"), [("Only $9 at first", "order"), ("Help", None)])
+def test_grey_words_beside_a_price_are_no_mere_hint(name, kind):
+    assert Sketch().row(300, name, "Buy it right now >", "#999").risk(330, 300) == kind
