@@ -37,9 +37,10 @@ class AdbKeyboard:
         """Ask again next time: the user has been told to install it."""
         self._installed = None
 
-    def type(self, text: str, *, replace: bool) -> None:
+    def type(self, text: str, own: str, *, replace: bool) -> None:
+        """`own` is the keyboard that is active now, and will be again."""
         try:
-            self._switch()
+            self._switch(own)
             if replace:
                 send(self._link, f"{_BROADCAST} ADB_CLEAR_TEXT")
                 time.sleep(self._settings.text_clear_delay or 0)
@@ -68,8 +69,8 @@ class AdbKeyboard:
         if self._undo.owed.keyboard is not None:
             self._switch_back(chosen_since=self.active() != ADB_KEYBOARD)
 
-    def _switch(self) -> None:
-        if (own := self.active()) == ADB_KEYBOARD:
+    def _switch(self, own: str) -> None:
+        if own == ADB_KEYBOARD:
             return
         enabled = self._enabled or ADB_KEYBOARD in dumps.keyboards(self._link.shell("ime list -s"))
         self._undo.note(keyboard=own, disable_adb_keyboard=not enabled)

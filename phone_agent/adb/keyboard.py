@@ -55,13 +55,14 @@ class Keyboard:
         A line break is never sent as the Enter key, which could submit. A field that cannot be
         read back, as in apps that hide their tree, is taken to hold what the helper sent.
         """
+        own = self._link.workers.submit(self.adb.active) if self.adb.installed() else None
         editor = self._require_field(text)
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         self._found, self._delivered = None, False
         trouble: str = tr("the field did not take it")
-        if self.adb.installed():
+        if own:
             with suppress(Rejected):
-                self.adb.type(text, replace=True)
+                self.adb.type(text, own.result(), replace=True)
                 if seen() or self._holds(text, self._screens.tree()):
                     return
         can_key = len(text) <= _LONGEST_KEYED and bool(_ASCII.fullmatch(text))
@@ -92,7 +93,7 @@ class Keyboard:
         editor = self._require_field(text)
         try:
             if self.adb.installed():
-                self.adb.type(text, replace=False)
+                self.adb.type(text, self.adb.active(), replace=False)
             elif _ASCII.fullmatch(text) and (secret or not self._would_convert(editor, text)):
                 self._input_text(text)
                 self._mend(text, secret, editor)
