@@ -128,8 +128,13 @@ def test_every_name_in_the_table_is_there(module):
 def test_each_language_has_its_own_modules():
     from phone_agent.config import get_system_prompt, i18n, prompts, prompts_en, prompts_zh
 
-    assert prompts.SYSTEM_PROMPT == prompts_zh.SYSTEM_PROMPT == get_system_prompt("cn")
-    assert get_system_prompt("en") == prompts_en.SYSTEM_PROMPT != prompts.SYSTEM_PROMPT
+    def undated(prompt):
+        """A constant has the date of its import, which may have been before midnight."""
+        return prompt.partition("\n")[2]
+
+    chinese, english = undated(get_system_prompt("cn")), undated(get_system_prompt("en"))
+    assert undated(prompts.SYSTEM_PROMPT) == undated(prompts_zh.SYSTEM_PROMPT) == chinese
+    assert undated(prompts_en.SYSTEM_PROMPT) == english != chinese
     assert (i18n.MESSAGES_ZH["result"], i18n.MESSAGES_EN["result"]) == ("结果", "Result")
 
 
