@@ -13,7 +13,7 @@ from phone_agent.core.screen import WHOLE, Box
 from phone_agent.guards.consent import stakes, vocabulary
 from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control
-from phone_agent.perception.geometry import EDGE_TO_EDGE, FULL_WIDTH, SHORT_SIDE, TITLE_BAR
+from phone_agent.perception.geometry import EDGE_TO_EDGE, SHORT_SIDE, TITLE_BAR
 from phone_agent.perception.layout import CONTRAST
 from phone_agent.perception.view import ScreenView
 
@@ -93,10 +93,9 @@ def price_in_its_bar(view: ScreenView, control: Control) -> str | None:
     """What looks like a price, in any currency, level with a filled button near the bottom."""
     if not (control.bold and control.lines and control.box.centre[1] > OVER_TABS):
         return None
-    row = view.layout.around(control.box, FULL_WIDTH, 4)
-    beside = (line for line in view.lines(row) if not control.box.holds(line.box.centre))
-    level = (line.text for line in beside if row.holds(line.box.centre))
-    return next(filter(amounts.may_show, level), None)
+    level = stakes.level_with(view, control)
+    beside = (line.text for line in level if not control.box.holds(line.box.centre))
+    return next(filter(amounts.may_show, beside), None)
 
 
 def has_unread_label(view: ScreenView, control: Control) -> bool:

@@ -94,8 +94,12 @@ def headline(view: ScreenView, *, any_number: bool = False) -> Sum | None:
 
 def in_row(view: ScreenView, control: Control) -> list[Sum]:
     """The sums that are level with the control."""
+    return sums(view, level_with(view, control))
+
+
+def level_with(view: ScreenView, control: Control) -> list[Element]:
     row = view.layout.around(control.box, FULL_WIDTH, 4)
-    return sums(view, (line for line in view.lines(row) if row.holds(line.box.centre)))
+    return [line for line in view.lines(row) if row.holds(line.box.centre)]
 
 
 def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: bool) -> Stakes:
