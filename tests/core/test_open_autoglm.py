@@ -1,6 +1,7 @@
 """Scripts as Open-AutoGLM's users write them."""
 
 import importlib
+import re
 import subprocess
 import sys
 
@@ -130,7 +131,7 @@ def test_each_language_has_its_own_modules():
 
     def undated(prompt):
         """A constant has the date of its import, which may have been before midnight."""
-        return prompt.partition("\n")[2]
+        return re.sub(r"\d{4}\D\d\d\D\d\d.*", "", prompt, count=1)
 
     chinese, english = undated(get_system_prompt("cn")), undated(get_system_prompt("en"))
     assert undated(prompts.SYSTEM_PROMPT) == undated(prompts_zh.SYSTEM_PROMPT) == chinese
