@@ -8,14 +8,14 @@ RISKY = {
     "|充值|同意协议并支付|Fund wallet|Schedule payment|立即支付 剩余14:59|找朋友付",
     "order": "Place your order|Place 0rder|Buy now|Buy with 1-Click|Proceed to checkout|Book now"
     "|Complete purchase|Check out (3)|提交订单|去结算(4)|立即購買|送出訂單|马上抢"
-    "|立即呼叫|马上买|Book with Expedia|免拼购买",
+    "|立即呼叫|马上买|Book with Expedia|免拼购买|取消我的订单",
     "transfer": "Transfer|Send money|Send $20|Withdraw|Cash out|确认转账|轉帳|提现"
-    "|塞钱进红包|确认收货",
+    "|塞钱进红包|确认收货|Send transaction|转帐",
     "subscribe": "Subscribe|Start my free trial|Try free for 3 days|Get Premium|立即开通|續訂"
     "|Try Tunes Unlimited|1 MONTH FREE|START LISTENING FREE",
     "delete": "Delete|Delete payment history|Yes, delete it|Remove|Clear storage|Move to bin"
     "|Erase all data (factory reset)|Delete order|Close account|Delete history|删除|刪除訂單"
-    "|清空聊天记录|删除支付记录|不显示并删除|注销账号",
+    "|清空聊天记录|删除支付记录|不显示并删除|注销账号|删除支付方式|关闭账户",
     "uninstall": "Uninstall|Uninstall updates|卸载|解除安裝",
     "reset": "Reset all|Factory data reset|Restore defaults|Reset settings|恢复出厂设置|重設",
     "send": "Send|Post|发送|發佈",
@@ -29,7 +29,8 @@ HARMLESS = (
     "|支付记录|支付方式|支付宝|待付款|我的订单|提现记录|加入购物车|暂不支付|取消支付|最近删除|支付成功"
     "|購買紀錄|已售100 200人付款|修改支付密码|好的，我明天再转账给他|不删除|收付款"
     "|Transfer sent|Check out our new menu|Wire cutter|支付金额|等待买家付款|抢购价|手续费|生活缴费"
-    "|立即送出|转账留言|购票须知|Pay in 4 interest-free payments"
+    "|立即送出|转账留言|购票须知|Pay in 4 interest-free payments|Add wallet"
+    "|Add to order $12.50|清除搜索"
 )
 
 
@@ -56,11 +57,15 @@ TRANSLATED = {
     "order": "注文を確定する|Jetzt kaufen|Zahlungspflichtig bestellen|Finalizar compra|구매하기"
     "|Passer la commande|Купить сейчас|अभी खरीदें|订",
     "delete": "削除|Eliminar|Konto löschen|Loschen|Tout supprimer|Excluir conta|삭제|Удалить|حذف"
-    "|Cancelar cuenta|Elimina|Usuń konto|Hesabı sil|Xóa|Foto verwijderen",
+    "|Cancelar cuenta|Elimina|Usuń konto|Hesabı sil|Xóa|Foto verwijderen"
+    "|Verwijderen uit map|すべてクリア|Limpar fila",
+    "subscribe": "Desbloquear Premium|Annuler mon abonnement|Testversion starten|Plus に登録"
+    "|Gratis proefperiode starten|구독 해지|Перейти на Премиум|Premium’a geç|Passa a Pro",
+    "transfer": "Confirmar transação|Transaktion bestätigen|Vendre|매도",
 }
 TRANSLATED_HARMLESS = (
     "注文履歴|削除しない|결제 내역|Nicht löschen|No eliminar|Filter zurücksetzen|Mis compras"
-    "|Einkaufen|Ne pas supprimer|Не удалять|Pesan|Añadir al carrito"
+    "|Einkaufen|Ne pas supprimer|Не удалять|Pesan|Añadir al carrito|Verwijderd|Borrar la búsqueda"
 )
 
 
@@ -69,3 +74,27 @@ def test_labels_in_other_languages(button):
     wanted = {label: kind for kind, labels in TRANSLATED.items() for label in labels.split("|")}
     wanted |= dict.fromkeys(TRANSLATED_HARMLESS.split("|"))
     assert {label: vocabulary.risk_of_label(label, button=button) for label in wanted} == wanted
+
+
+NOES = "No, |NO. |No thanks, |Not now, |Não, |Non, |Нет, |不，|不保留，|是，"
+
+
+@pytest.mark.parametrize("kind", RISKY)
+def test_a_label_that_begins_with_no_still_does_what_it_goes_on_to_say(kind):
+    labels = [no + label for no in NOES.split("|") for label in RISKY[kind].split("|")]
+    assert [label for label in labels if vocabulary.risk_of_label(label) != kind] == []
+    assert [label for label in labels if vocabulary.is_a("dismiss", label)] == []
+
+
+def test_a_label_backs_out_only_if_all_of_it_does():
+    outs = "No, thanks|No, keep it|No, don't delete|No, gracias|Nein, danke|不了，谢谢|Nothanks"
+    others = "No, cancel it|Claim it, no fees|Back this project|取消我的订单|关闭账户"
+    labels = f"{outs}|{others}".split("|")
+    assert [label for label in labels if vocabulary.is_a("dismiss", label)] == outs.split("|")
+
+
+@pytest.mark.parametrize(
+    "label", ["Verify", "Vertrag abschließen", "Nominate", "Now boost", "Ready", "Timbang", "Niech"]
+)
+def test_a_word_is_not_harmless_for_beginning_like_a_harmless_one(label):
+    assert not any(vocabulary.is_a(group, label) for group in ("safe", "dismiss", "picks"))

@@ -20,6 +20,7 @@ MAIN = (20, 700, 380, 750)
         ("Kaksi tuntia 89,90 PLN", "Tehosta", "pay"),
         ("Two hours $14.99", "Try again", "pay"),
         ("Two hours $14.99", "保存并继续", "pay"),
+        ("Two hours $14.99", "Verify", "pay"),
         ("Two hours $14.99", "Search", None),
         ("Two hours $14.99", "Select", None),
         ("You saved $14.99", "Tehosta", None),

@@ -18,12 +18,16 @@ from phone_agent.perception.wording import Ignore
 BRIEF_LABEL, LONGEST_LABEL = (3, 6), (7, 12)
 
 DESTRUCTIVE = ("delete", "uninstall", "reset")  # the kinds of risk that are not about money
+_VOUCHING = ("dismiss", "safe", "picks", "harmless")
 
 _PRICE = r"(?:only |仅 ?)?¤(?: ¤)?(?: ?(?:per |a |每)?(?:month|mo|year|yr|week|月|年|季))?"
 _HAN = "\u3400-\u9fff"
 _LETTER = "[a-z\u0400-\u09ff]"  # of the scripts that put a space between words
 # A question, a full stop, a pronoun, a closing particle or two clauses: prose, and not a label
 _SENTENCE = rf"[?？。]$|[你您他她]|[了吗嗎吧呢哦啊呀啦哟]\W*$|[{_HAN}]{{4}}[，,][{_HAN}]{{5}}"
+_CLAUSES = re.compile(r"(?<!\d)[,，;；、،]\s*(?=\w)|[.!。！] +(?=\w)")
+_SPACE = r" (?![^[]*\])"  # in an entry, outside a class of characters
+_SPACE_BETWEEN_WORDS = r"(?<!\\w\+)(?<!\\w) (?![^[]*\]|\\w|\[a-z|\(\?!)"  # and by no wildcard
 
 
 @cache
@@ -46,6 +50,9 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
 
     Loose text must be short and start with its verb. On a button, the verb may be anywhere.
     """
+    answer, *rest = _CLAUSES.split(text, maxsplit=1)
+    if rest and (is_a("dismiss", answer) or is_a("agree", answer)):
+        text = rest[0]  # No, delete it
     if not button:
         text = re.sub(r"[(（].*?[)）]", " ", text)
     label = canonical(text)
@@ -53,7 +60,8 @@ def risk_of_label(text: str, *, button: bool = False) -> str | None:
         return None
     if len(re.findall(f"[{_HAN}]", label)) < 2:  # an icon may be read as a letter
         label = re.sub(rf"^(?:[{_HAN}¤] ?|[b-z0-9] )+(?=[a-z])", "", label)
-    if is_a("dismiss", label) or (not button and _words("captions").search(label)):
+    is_a_caption = _words("captions").search(label) and not shows("deletes_first", label)
+    if is_a("dismiss", label) or (is_a_caption and not button):
         return None
     label = _words("harmless").sub("~", label)
     return next((kind for kind in _kinds() if _label(kind, anywhere=button).search(label)), None)
@@ -89,7 +97,12 @@ def is_prose(text: str) -> bool:
 
 
 def is_a(group: str, text: str) -> bool:
-    """Whether the whole label is of that group. An OK may have a sum or a countdown after it."""
+    """Whether the whole label is of that group. An OK may have a sum or a countdown after it.
+
+    A label backs out only if each of its clauses does, which those of "No, cancel it" may not.
+    """
+    if group == "dismiss" and len(clauses := _CLAUSES.split(text)) > 1:
+        return all(is_a(group, clause) for clause in clauses)
     label = canonical(text)
     if group.startswith("agree"):
         label = re.sub(r"(?: ?(?:¤|\d+ ?[s秒]?))+$", "", label)
@@ -151,7 +164,9 @@ def _simplified() -> dict[int, str]:
 @cache
 def _words(group: str, name: str = "") -> re.Pattern[str]:
     entries = _data()[group][name] if name else _data()[group]
-    return _compile(entries + ([] if group == "mentions" else _translated(name or group)))
+    entries = entries + ([] if group == "mentions" else _translated(name or group))
+    # Where a match takes a question away, "ver \w+" must not match Verify.
+    return _compile(entries, droppable=_SPACE_BETWEEN_WORDS if group in _VOUCHING else _SPACE)
 
 
 @cache
@@ -165,8 +180,13 @@ def _label(kind: str, anywhere: bool) -> re.Pattern[str]:
     return re.compile(f"{first.pattern}|{last.pattern}")
 
 
-def _compile(entries: list[str], start: str = f"(?<!{_LETTER})") -> re.Pattern[str]:
-    """One pattern for the entries. Those of a spaced script match whole words, after `start`."""
+def _compile(
+    entries: list[str], start: str = f"(?<!{_LETTER})", droppable: str = _SPACE
+) -> re.Pattern[str]:
+    """One pattern for the entries. Those of a spaced script match whole words, after `start`.
+
+    `droppable` finds the spaces of an entry that OCR is allowed to have lost.
+    """
     unspaced = [entry for entry in entries if re.search(f"[{_HAN}]", entry)]
-    spaced = "|".join(re.sub(r" (?![^[]*\])", " ?", one) for one in entries if one not in unspaced)
+    spaced = "|".join(re.sub(droppable, " ?", one) for one in entries if one not in unspaced)
     return re.compile("|".join(unspaced + [f"{start}(?:{spaced})(?!{_LETTER})"] * bool(spaced)))
