@@ -1,6 +1,6 @@
 """Counts the risky taps that the consent gate catches, and the harmless ones that it stops.
 
-    python scripts/measure_gate.py FOLDER [--half tune|report] [--time]
+    python scripts/measure_gate.py FOLDER [--half tune|report] [--time] [--second-opinion]
 
 FOLDER holds screenshots and taps.jsonl, with a line for each tap:
 
@@ -12,7 +12,9 @@ name no sum, or to list several, is never wrong.
 The point is on the 0-999 grid. The gate gets the picture and the point alone: no label and no UI
 tree. --half needs SOURCES.tsv, with `file` and `repository` columns, and splits by a hash of the
 repository's name, so that no app is in both halves. --time also says how long a verdict takes when
-nothing has been read ahead, as after a model that answers at once.
+nothing has been read ahead, as after a model that answers at once. --second-opinion
+also shows each doubtful tap to the general model of your settings, as a run does. That sends the
+screenshots to its endpoint, with one paid call for each such tap.
 """
 
 import csv
@@ -22,7 +24,8 @@ import json
 import statistics
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, partial
@@ -35,9 +38,14 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from phone_agent.actions import Point, Tap
 from phone_agent.config.files import read_text
+from phone_agent.config.settings import load_settings
 from phone_agent.core.errors import BadInput, Stop
+from phone_agent.core.screen import Screen
 from phone_agent.guards.consent.assessment import judge
+from phone_agent.guards.consent.second_opinion import SecondOpinion
+from phone_agent.model.models import Models
 from phone_agent.perception import amounts, ocr
+from phone_agent.perception.observation import Observation
 from phone_agent.perception.view import ScreenView
 
 
@@ -107,23 +115,37 @@ def time_verdicts(folder: Path, samples: list[Sample]) -> None:
         print(f"{name}: {statistics.mean(times):.2f} s on average, {max(times):.2f} s at most")
 
 
-def measure(folder: Path, samples: list[Sample]) -> None:
-    asked = {True: 0, False: 0}
+@contextmanager
+def general_model() -> Iterator[SecondOpinion]:
+    with closing(Models(load_settings())) as models:
+        if not models.general:
+            raise BadInput("--second-opinion needs a model: set PHONE_AGENT_GENERAL_MODEL.")
+        models.general.check()  # a model that is down would seem to catch every doubtful tap
+        yield SecondOpinion(models, keep=lambda picture: Path(), emit=lambda record: None)
+
+
+def measure(folder: Path, samples: list[Sample], opinion: SecondOpinion | None) -> None:
+    asked, doubtful = {True: 0, False: 0}, 0
     sums: Counter[str] = Counter()
     for sample in samples:
-        assessment = judge(view_of(folder / sample.file), Tap(point=sample.point))
+        view = view_of(folder / sample.file)
+        assessment = judge(view, Tap(point=sample.point))
         risk, named = assessment.risk, assessment.price and assessment.price.amount
         if "amount" in sample.model_fields_set:
             is_right = (named.value if named else None) == sample.amount
             sums["right" if is_right else "wrong" if named else "unnamed"] += 1
             if named and not is_right:
                 print("WRONG  ", sample.file, sample.point, named.text, "for", sample.amount)
-        asks = risk is not None
+        doubtful += assessment.doubtful
+        doubt = opinion.doubt(Observation("", Screen(view.image)), assessment) if opinion else ""
+        asks = bool(risk or doubt)
         asked[sample.risky] += asks
         if asks != sample.risky:
             label = json.dumps(sample.label, ensure_ascii=False)
-            print("stopped" if asks else "MISSED ", sample.file, sample.point, label, risk or "")
-    print(f"{len(samples)} taps on {len({sample.file for sample in samples})} screens")
+            why = risk or (doubt and json.dumps(doubt.strip(), ensure_ascii=False))
+            print("stopped" if asks else "MISSED ", sample.file, sample.point, label, why)
+    screens = len({sample.file for sample in samples})
+    print(f"{len(samples)} taps on {screens} screens, {doubtful} of them due a second opinion")
     print(f"sums: {sums['right']} right, {sums['wrong']} wrong, {sums['unnamed']} left unnamed")
     for risky, name in (True, "risky taps caught"), (False, "harmless taps stopped"):
         total = sum(sample.risky == risky for sample in samples)
@@ -131,13 +153,17 @@ def measure(folder: Path, samples: list[Sample]) -> None:
 
 
 def main(
-    folder: Path, half: Half | None = None, timed: Annotated[bool, typer.Option("--time")] = False
+    folder: Path,
+    half: Half | None = None,
+    timed: Annotated[bool, typer.Option("--time")] = False,
+    second_opinion: Annotated[bool, typer.Option("--second-opinion")] = False,
 ) -> None:
     try:
         samples = sorted(load(folder, half), key=lambda sample: sample.file)
         if timed:
             time_verdicts(folder, samples)
-        measure(folder, samples)
+        with general_model() if second_opinion else nullcontext() as opinion:
+            measure(folder, samples, opinion)
     except (Stop, OSError) as error:
         typer.echo(error, err=True)
         raise typer.Exit(2) from None

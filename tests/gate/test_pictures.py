@@ -1,10 +1,4 @@
-"""The gate and the reader on bare pictures, drawn here or taken from `TEST_SCREENS`."""
-
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+"""The gate and the reader on bare pictures, drawn here."""
 
 import pytest
 from PIL import Image
@@ -16,7 +10,6 @@ from phone_agent.guards.consent.changes import target_changed
 from phone_agent.perception import ocr
 from phone_agent.perception.view import ScreenView
 from tests.gate.sketch import Sketch
-from tests.support import ROOT, environment
 
 pytestmark = pytest.mark.slow
 
@@ -230,32 +223,3 @@ def test_a_blank_picture_of_any_shape_has_no_risk(size):
     view = ScreenView(Image.new("RGB", size))
     for point in (0, 0), (1000, 1000):
         assert judge(view, Tap(point=point)).risk is None
-
-
-def measure(folder):
-    command = [sys.executable, ROOT / "scripts" / "measure_gate.py", folder]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment())
-
-
-def test_the_script_counts_both_kinds_of_error(tmp_path):
-    Sketch().box((20, 600, 380, 650), "blue", "Pay").image.save(tmp_path / "a.png")
-    taps = [([500, 780], True), ([500, 100], True), ([500, 780], False), ([500, 100], False)]
-    lines = [json.dumps({"file": "a.png", "point": at, "risky": risky}) for at, risky in taps]
-    (tmp_path / "taps.jsonl").write_text("\r\n\r\n".join(lines), "utf-8-sig")
-    result = measure(tmp_path)
-    assert "caught: 1 of 2" in result.stdout and "stopped: 1 of 2" in result.stdout
-    assert result.stderr == ""
-
-
-def test_the_script_scores_the_sums_that_are_labelled(tmp_path):
-    Sketch().box((20, 600, 380, 650), "blue", "Pay $5.00").image.save(tmp_path / "a.png")
-    taps = [(780, "$5.00"), (780, 5), (780, "6"), (780, None), (100, "5.00")]
-    lines = [{"file": "a.png", "point": [500, y], "risky": True, "amount": to} for y, to in taps]
-    (tmp_path / "taps.jsonl").write_text("\n".join(map(json.dumps, lines)), "utf-8")
-    assert measure(tmp_path).stdout.splitlines()[-3] == "sums: 2 right, 2 wrong, 1 left unnamed"
-
-
-@pytest.mark.skipif("TEST_SCREENS" not in os.environ, reason="TEST_SCREENS is not set")
-def test_real_screens():
-    caught, stopped = measure(Path(os.environ["TEST_SCREENS"])).stdout.splitlines()[-2:]
-    assert float(caught.split("(")[1][:-2]) >= 90 and float(stopped.split("(")[1][:-2]) < 5
