@@ -18,7 +18,8 @@ _SIGN = r"(?:^[-+−] ?|(?<![a-z\d元])[-+−])"
 _COUNTRY = r"(?:(?-i:US|HK|NT)|(?<![a-z])(?:us|hk|nt|[acsr]))"
 _BEFORE = rf"{_COUNTRY}?[$¥€£₹₩₽₱₦฿₫₺৳]|(?<![a-z])(?:{_CODES}|rs\.?|rm|rp)"
 _EUROPEAN = r"[€₽₴]|руб|грн|(?:kr|z[łl]|k[čc]|(?-i:Ft|TL)|lei|sek|nok|dkk|pln|czk|huf|ron)\b"
-_AFTER = rf"[元圓块円원₫₺]|{_EUROPEAN}|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b"
+_DONG = r"đ\b|(?<=\.\d\d0)d\b"  # OCR reads đ as d
+_AFTER = rf"[元圓块円원₫₺]|{_DONG}|{_EUROPEAN}|[$¥£](?!\s?\d)|(?:{_CODES}|yuan|dollars?)\b"
 _SPACED = rf"(?<![\w.,])\d{{1,3}}(?: \d{{3}})+(?:[.,]\d\d)?\s?(?:{_EUROPEAN})"  # 1 500,00 €
 _WITH_CURRENCY = rf"{_SIGN}?(?:(?:{_BEFORE})\s?[-−]?{_NUMBER}|{_SPACED}|{_NUMBER}\s?(?:{_AFTER}))"
 _AMOUNT = re.compile(_WITH_CURRENCY, re.IGNORECASE)
@@ -27,19 +28,9 @@ _UNLISTED = re.compile(
     r"(?<![\d.])\d+(?: \d{3})*(?:[.,]\d\d+)+ ?(?![KMGT]i?B|[AP]M\b|KM|KG)[A-Z]{2,5}(?![A-Za-z])"
 )
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
-_POINT_FOR_THOUSANDS = (
-    "€",
-    "eur",
-    "r$",
-    "brl",
-    "rp",
-    "idr",
-    "₫",
-    "vnd",
-    "₺",
-    "tl",
-    "kr",
-)  # Rp 25.000
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+# Rp 25.000. Where OCR has lost the currency, thousands are far likelier than thousandths.
+_POINT_FOR_THOUSANDS = re.compile(r"|€|eur|r\$|brl|rp|idr|[₫đd]|vnd|₺|tl|kr")
 _ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
 
 
@@ -84,7 +75,7 @@ def parse(written: str) -> Amount:
     decimals = _DECIMALS.search(number)
     places = len(decimals[1] or decimals[2]) if decimals else 0
     currency = (before + after).strip("-+−.").lower()
-    if places == 3 and currency in _POINT_FOR_THOUSANDS:
+    if places == 3 and _GROUPED.fullmatch(number) and _POINT_FOR_THOUSANDS.fullmatch(currency):
         places = 0
     sign = "-" if "-" in before or "−" in before else ""
     value = Decimal(f"{sign}{re.sub('[,.]', '', number)}e-{places}")

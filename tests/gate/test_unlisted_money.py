@@ -67,6 +67,12 @@ def test_the_thousands_of_a_sum_are_not_lost(text):
     assert [one.value for one in amounts.find(text) or amounts.unlisted(text)] == [1299]
 
 
+def test_three_digits_after_a_point_are_thousands_unless_the_currency_has_thousandths():
+    texts = ["15.000đ", "15.000d", "15.000", "0.015", "1.250 ETH", "1,250.000"]
+    values = [float(amounts.find(text, bare=True)[0].value) for text in texts]
+    assert values == [15000, 15000, 15000, 0.015, 1.25, 1250]
+
+
 def test_receive_is_its_own_half_of_a_pill():
     sketch = Sketch().text(200, 220, "$250.00", size=40).box((80, 700, 320, 750), "blue")
     sketch.text(140, 725, "Receive", "white").text(260, 725, "Send", "white")
