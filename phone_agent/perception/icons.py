@@ -1,5 +1,6 @@
 """The icons that the gate knows by their outline: a waste bin, a cross, a plus and a tick."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -8,7 +9,10 @@ from numpy.typing import NDArray
 from PIL.Image import Resampling
 
 from phone_agent.actions import Point
+from phone_agent.core.screen import Box
+from phone_agent.perception import ink
 from phone_agent.perception.layout import Layout
+from phone_agent.perception.ocr import OcrPage
 
 Icon = Literal["bin", "cross", "plus", "tick"]
 Glyph = NDArray[np.bool_]
@@ -16,19 +20,36 @@ REACH = 30  # dp looked at on each side of the point
 LARGEST_TILE = 170  # dp; on a larger patch, a touch does not mean the icon in its middle
 ZOOM = 3  # pixels to a dp
 
+_CHINESE_WORD = re.compile("[\u3400-\u9fff]{2,}")
 
-def icon_at(layout: Layout, point: Point) -> Icon | None:
+
+def icon_at(page: OcrPage, layout: Layout, point: Point) -> Icon | None:
     """The icon at the point, or in the middle of the small tile that the point is on."""
-    glyph, tile = _glyph_at(layout, point), layout.surface_at(point)
-    if glyph is None and tile and max(layout.size(tile.box)) < LARGEST_TILE:
-        glyph = _glyph_at(layout, tile.box.centre)
-    if glyph is None:
+    mark, tile = _mark_at(layout, point), layout.surface_at(point)
+    if not mark and tile and max(layout.size(tile.box)) < LARGEST_TILE:
+        mark = _mark_at(layout, tile.box.centre)
+    if not mark:
         return None
-    return next((icon for icon, fits in _OUTLINES.items() if fits(glyph)), None)
+    glyph, place = mark
+    icon = next((icon for icon, fits in _OUTLINES.items() if fits(glyph)), None)
+    return None if icon == "bin" and _is_a_character(page, place) else icon
 
 
-def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
-    """The ink of the icon-sized mark at the point, with its loose parts, such as a lid."""
+def _is_a_character(page: OcrPage, place: Point) -> bool:
+    """Whether the mark is part of a Chinese word. 首, 直 and 市 have the outline of a bin.
+
+    OCR may also add a real bin to the end of a word, so only a word of two can end in the mark.
+    """
+    for line in page.lines(Box(*place, *place)):
+        for word in _CHINESE_WORD.finditer(line.text):
+            end = word.end() - (word.end() == len(line.text) and len(word[0]) > 2)
+            if ink.tail(line, word.start()).left <= place[0] <= ink.tail(line, end).left:
+                return True
+    return False
+
+
+def _mark_at(layout: Layout, point: Point) -> tuple[Glyph, Point] | None:
+    """The ink of the icon-sized mark at the point, loose parts and all, and where its middle is."""
     from phone_agent.perception.opencv import cv2
 
     window = layout.around(point, REACH, REACH)
@@ -38,8 +59,8 @@ def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
     contrast = np.abs(pixels - layout.colour(layout.around(point, 17, 17))).max(axis=2)
     x, y = (side * ZOOM for side in layout.size(window._replace(right=point[0], bottom=point[1])))
     top, left, side = max(0, int(y) - 12 * ZOOM), max(0, int(x) - 12 * ZOOM), 12 * ZOOM
-    ink = contrast > max(20, contrast[top : int(y) + side, left : int(x) + side].max() * 0.45)
-    joined = cv2.dilate(ink.astype(np.uint8), np.ones((3 * ZOOM, 1), np.uint8))
+    inked = contrast > max(20, contrast[top : int(y) + side, left : int(x) + side].max() * 0.45)
+    joined = cv2.dilate(inked.astype(np.uint8), np.ones((3 * ZOOM, 1), np.uint8))
     _, marks, stats, centres = cv2.connectedComponentsWithStats(joined)
     near = {
         index: np.hypot(*(centres[index] - (x, y))) - across / 2
@@ -50,7 +71,10 @@ def _glyph_at(layout: Layout, point: Point) -> Glyph | None:
     }
     if not near:
         return None
-    return _trimmed(ink & (marks == min(near, key=near.__getitem__)))
+    nearest = min(near, key=near.__getitem__)
+    across, down = (centres[nearest] / (width, height)).tolist()
+    place = window.left + across * window.width, window.top + down * window.height
+    return _trimmed(inked & (marks == nearest)), place
 
 
 def _trimmed(glyph: Glyph) -> Glyph:

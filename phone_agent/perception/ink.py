@@ -92,6 +92,12 @@ def is_greyer(layout: Layout, line: Box, other: Box) -> bool:
     return max(mine) - min(mine) < CONTRAST and max(mine) < max(theirs) - CONTRAST
 
 
+def is_red(layout: Layout, line: Box) -> bool:
+    pixels = layout.crop(line).reshape(-1, 3).astype(int)
+    red, *others = pixels[np.abs(pixels - layout.colour(line)).sum(axis=1).argmax()]
+    return bool(red > max(others) + 2 * CONTRAST)
+
+
 def is_on_a_photo(layout: Layout, line: Box) -> bool:
     """Whether no one colour lies behind the line, either along it or from top to bottom."""
     pixels = layout.crop(layout.around(line, 4, 4)).astype(int)

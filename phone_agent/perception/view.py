@@ -84,7 +84,7 @@ class ScreenView:
         return [amount for amount in in_row if amount.text.endswith(number[0])]
 
     def icon_at(self, point: Point) -> icons.Icon | None:
-        return icons.icon_at(self.layout, point)
+        return icons.icon_at(self.page, self.layout, point)
 
     def dialog_around(self, control: Box) -> Box | None:
         return dialogs.panel_around(self.layout, control)

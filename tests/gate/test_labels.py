@@ -5,7 +5,8 @@ from phone_agent.guards.consent import vocabulary
 RISKY = {
     "pay": "Pay|PAY NOW|Paynow|Confirm and pay ($49.00)|Slide to pay|Make a payment|Top up|Donate"
     "|Unlock for $2.99|Pay later|立即支付|确认付款 ¥18.00|极速支付|去 支 付|立即繳費"
-    "|充值|同意协议并支付|Fund wallet|Schedule payment|立即支付 剩余14:59|找朋友付",
+    "|充值|同意协议并支付|Fund wallet|Schedule payment|立即支付 剩余14:59|找朋友付"
+    "|Add $25.00|Add $3 tip",
     "order": "Place your order|Place 0rder|Buy now|Buy with 1-Click|Proceed to checkout|Book now"
     "|Complete purchase|Check out (3)|提交订单|去结算(4)|立即購買|送出訂單|马上抢"
     "|立即呼叫|马上买|Book with Expedia|免拼购买|取消我的订单",
@@ -30,7 +31,8 @@ HARMLESS = (
     "|購買紀錄|已售100 200人付款|修改支付密码|好的，我明天再转账给他|不删除|收付款"
     "|Transfer sent|Check out our new menu|Wire cutter|支付金额|等待买家付款|抢购价|手续费|生活缴费"
     "|立即送出|转账留言|购票须知|Pay in 4 interest-free payments|Add wallet"
-    "|Add to order $12.50|清除搜索"
+    "|Add to order $12.50|清除搜索|Subscribers|Add item $5|Add $9 to save $5"
+    "|Sat|转账地址|还款计划|正在清除缓存"
 )
 
 

@@ -1,7 +1,8 @@
-"""Tells a cross that removes its row from one that closes something."""
+"""Tells by its place whether a cross, or another mark at the end of a row, removes something."""
 
 from phone_agent.actions import Point
 from phone_agent.guards.consent import stakes, vocabulary
+from phone_agent.perception.controls import Control
 from phone_agent.perception.geometry import FULL_WIDTH, TITLE_BAR
 from phone_agent.perception.view import ScreenView
 
@@ -22,6 +23,13 @@ def removes_a_row(view: ScreenView, point: Point) -> bool:
     return (
         _is_in_a_column(view, point) or _is_in_a_history(view, point) or _is_in_a_cart(view, point)
     )
+
+
+def clears_a_history(view: ScreenView, control: Control, point: Point) -> bool:
+    """Whether it is an icon at the end of a heading such as Recent searches, however faint."""
+    is_heading = vocabulary.shows("past_searches", control.text, whole=True)
+    is_drawn = not view.layout.is_flat(view.layout.around(point, 10, 10))
+    return is_heading and point[0] > ROW_END and is_drawn
 
 
 def _is_in_a_column(view: ScreenView, point: Point) -> bool:

@@ -24,6 +24,8 @@ BOTTOM = 850
 CARDS = 450  # a panel that ends above this is a card, since a dialog stands in the middle
 
 MOSTLY = 0.4  # of a page's lines; where so many are unread, the rest may be misread
+FEW = 0.15  # of a page's lines; so many are icons and the like on any page
+FULL_PAGE = 15  # lines; fewer may be no more than a sum, a name and a keypad
 
 
 def is_main(view: ScreenView, control: Control) -> bool:
@@ -123,7 +125,8 @@ def is_unread_action(view: ScreenView, control: Control, point: Point) -> bool:
         return False
     if not (dialog := view.dialog_around(box)):
         is_in_corner = view.layout.in_header(box.top) and box.left > WHOLE.centre[0]
-        return is_in_corner and bool(stakes.headline(view, any_number=True))
+        is_over_a_sum = is_in_corner and stakes.headline(view, any_number=True)
+        return bool(is_over_a_sum) and not is_in_a_readable_script(view)  # or else it is an icon
     if dialog.bottom < CARDS:
         return False
     under = dialog._replace(top=view.layout.around(box, 0, 8).bottom)
@@ -139,8 +142,19 @@ def is_doubtful(view: ScreenView, control: Control, point: Point) -> bool:
     if control.bold or _unread_at(view, point):
         return True
     if control.lines:
-        return any(vocabulary.risk_of_label(one) or vocabulary.agrees(one) for one in control.names)
+        names = control.names
+        is_excused = any(vocabulary.risk_of_label(one) or vocabulary.agrees(one) for one in names)
+        return is_excused or (control.labelled(point) and _looks_like_an_action(view, control))
     return not view.layout.around((0, 0), BACK_ARROW, TITLE_BAR).holds(point)
+
+
+def _looks_like_an_action(view: ScreenView, control: Control) -> bool:
+    """Whether a few words with no number are on a button, in red, or in a dialog or a menu."""
+    label = control.lines[0]
+    if not vocabulary.is_brief(label.text) or any(map(str.isdigit, label.text)):
+        return False
+    is_marked = control.button or ink.is_red(view.layout, label.box)
+    return is_marked or bool(view.dialog_around(control.box))
 
 
 def _is_search_box(view: ScreenView, point: Point) -> bool:
@@ -150,6 +164,13 @@ def _is_search_box(view: ScreenView, point: Point) -> bool:
         return False
     is_wide = view.layout.size(surface.box)[0] >= WIDE and surface.box.width < EDGE_TO_EDGE
     return is_wide and vocabulary.shows("search", " ".join(view.texts(surface.box)))
+
+
+def is_in_a_readable_script(view: ScreenView) -> bool:
+    """Whether OCR read much of the page and missed little of it."""
+    boxes = view.page.boxes()
+    unread = sum(_is_unread(view, box) for box in boxes)
+    return len(boxes) >= FULL_PAGE and unread < FEW * len(boxes)
 
 
 def _is_vivid(view: ScreenView, box: Box) -> bool:

@@ -43,6 +43,15 @@ def excuses(view: ScreenView, label: str, control: Control, kind: str) -> bool:
     )
 
 
+def names_a_folder(view: ScreenView, label: str) -> bool:
+    """Whether it is the Trash of a list of folders, which opens, and not that of a menu."""
+    if vocabulary.shows("bin_folder", label, whole=True):
+        return True
+    return vocabulary.shows("bin", label, whole=True) and any(
+        vocabulary.shows("folder", text, whole=True) for text in view.texts()
+    )
+
+
 def only_picks_a_method(view: ScreenView, method: Control) -> bool:
     """A way to pay does pay if it looks like a button, or if its cashier page has no other."""
     is_alone = view.layout.is_centred(method.box) and len(view.texts_near(method.box, 0)) < 2

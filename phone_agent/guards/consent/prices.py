@@ -6,14 +6,16 @@ import numpy as np
 
 from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE
-from phone_agent.guards.consent import doubt, vocabulary
+from phone_agent.guards.consent import doubt, stakes, vocabulary
 from phone_agent.perception import amounts, ink
 from phone_agent.perception.controls import Control
-from phone_agent.perception.geometry import BOTTOM_BAR, EDGE_TO_EDGE
+from phone_agent.perception.geometry import BOTTOM_BAR, EDGE_TO_EDGE, FULL_WIDTH
 from phone_agent.perception.view import ScreenView
 
 # In dp
 NARROWEST_TILE, TALLEST_TILE = 80, 200
+NEXT_OPTION = 80  # from one of a set of options to the price of the next
+TAG = 24  # a lower pale patch with a price is a tag, and too low for a finger
 
 _QUANTITY = re.compile(r"\D?\d[\d,]*( ?\+ ?\d+)? ?[^\d.:/月日点时-]{0,10}")  # not a date or a time
 
@@ -30,9 +32,11 @@ def _is_a_price_button(view: ScreenView, control: Control) -> bool:
         return False
     if not control.button:
         return vocabulary.is_price(text) and ink.is_on_a_pill(view.layout, control.box)
-    if vocabulary.is_price(text) and _only_chooses(view, control):
+    is_price = vocabulary.is_price(text)
+    is_a_tag = not control.bold and view.layout.size(control.box)[1] < TAG
+    if (is_price and (is_a_tag or _only_chooses(view, control))) or _is_chosen(view, control):
         return False
-    charges = vocabulary.is_price(text) or vocabulary.is_a("agree", text)
+    charges = is_price or vocabulary.is_a("agree", text)
     charges = charges or (vocabulary.is_a_plan(text) and not doubt.has_a_main_button(view))
     if not charges and (not control.bold or vocabulary.shows("not_a_charge", text)):
         return False
@@ -48,6 +52,19 @@ def _only_chooses(view: ScreenView, control: Control) -> bool:
     is_in_a_row = sum(map(vocabulary.is_price, view.row(control.lines[0]))) > 1
     below = WHOLE._replace(top=control.box.bottom)
     return is_in_a_row and not control.bold and doubt.has_a_main_button(view, below)
+
+
+def _is_chosen(view: ScreenView, control: Control) -> bool:
+    """Whether it is the marked one of several priced options: a fare, a seat or a day."""
+    if len(control.lines) < 2:
+        return False
+    near = view.layout.around(control.box, FULL_WIDTH, NEXT_OPTION)
+    prices = [one.line for one in stakes.sums(view, view.lines(near))]
+    others = [line for line in prices if not view.control_at(line.box.centre).bold]
+    level = [line for line in others if control.box.top < line.box.centre[1] < control.box.bottom]
+    is_a_day = len(level) > 3
+    below = WHOLE._replace(top=control.box.bottom)
+    return is_a_day or (bool(others) and doubt.has_a_main_button(view, below))
 
 
 def _price_of_tile(view: ScreenView, point: Point) -> str | None:

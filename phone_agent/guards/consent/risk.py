@@ -9,7 +9,7 @@ A touch is risky for one of six reasons, each with its own function or file:
     it agrees to a risky dialog or page: OK         context.py
     it shows a price                                prices.py
     it is a key of a payment keypad                 _of_keypad
-    it is a bin, a row's cross, or a tick by a sum  _of_icon
+    it is a bin, a row's cross, or a tick by a sum  _of_icon, _has_a_bin
     it is a button that nothing vouches for         unknown.py
 
 To add a word, edit devices/risky.toml. After a change here, run scripts/measure_gate.py.
@@ -24,6 +24,7 @@ from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent import (
     context,
     crosses,
+    doubt,
     excuses,
     keyboard,
     prices,
@@ -42,7 +43,9 @@ from phone_agent.perception.view import ScreenView
 TAP_SLOP = 24  # a finger that moves less may still count as a tap
 SEARCH_BAR = HEADER + 36  # where a search box under the title ends
 SLIDER_REACH = 56  # from a slider's handle to its "Slide to pay", above or below
+BIN_GAPS = 16, 44  # from a label back to the middle of its icon: on a button, and in a menu
 
+_CROSSES = "X", "x", "×"
 _LAST_CLAUSE = re.compile(r".*([.!?] |[。！？，] ?)(.+)")
 
 
@@ -68,7 +71,8 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
     tree_names = named_in_tree(tree, point, control)
     icon, is_worded = None, control.labelled(point) and not control.text.isdigit()
     if not (control.button and is_worded):  # a stepper has a number, and may have a bin
-        icon = view.icon_at(point)
+        is_read_as_x = any(line.text in _CROSSES for line in view.lines(Box(*point, *point)))
+        icon = view.icon_at(point) or ("cross" if is_read_as_x else None)
         if icon == "cross" and not control.labelled(point):
             control = Control([], control.box)  # the words beside it are a title
         elif any(vocabulary.shows("bin", name) for name in tree_names):
@@ -77,6 +81,8 @@ def of_touch(view: ScreenView, point: Point, tree: Sequence[Element] = ()) -> Ri
     risks += [_of_link(view, control, point), _of_icon(view, icon, control, point)]
     if not control.labelled(point) or keyboard.DIGIT_KEY.fullmatch(control.text):
         risks.append(_of_keypad(view, point))
+    if control.labelled(point) and _has_a_bin(view, control):
+        risks.append(Risk("delete", control.names[0]))
     if price := prices.charged(view, control, point):
         risks.append(Risk("pay", price))
     found = gravest(risks)
@@ -142,7 +148,8 @@ def _of_label(view: ScreenView, label: str, control: Control) -> Risk | None:
         return None
     if kind == "send" and (form := stakes.money_form(view)):
         return Risk("transfer", label, form)
-    if kind == "send" and (large := stakes.headline(view, any_number=True)):
+    sends = kind == "send" and (control.button or vocabulary.is_brief(label))
+    if sends and (large := stakes.headline(view, any_number=True)):
         return Risk("transfer", label, large.said)
     if kind and kind != "send":
         return Risk(kind, label)
@@ -172,11 +179,26 @@ def _of_icon(view: ScreenView, icon: Icon | None, control: Control, point: Point
         return None
     if icon == "cross" and crosses.removes_a_row(view, point):
         return Risk("delete", CROSS)
+    if crosses.clears_a_history(view, control, point):
+        return Risk("delete")
     if keyboard.is_bare_enter(view, point):
         return of_enter(view)
     if icon == "tick" and not control.lines and (risk := context.of_page(view, WHOLE)):
         return replace(risk, label=TICK)
     return None
+
+
+def _has_a_bin(view: ScreenView, control: Control) -> bool:
+    """Whether a bin stands before a few words or over them, and so says what they mean."""
+    label = control.lines[0]
+    if not vocabulary.is_brief(control.text) or not any(map(str.isalpha, control.text)):
+        return False
+    if doubt.is_harmless(control.names) or excuses.names_a_folder(view, label.text):
+        return False
+    places = [(view.layout.around(label.box, gap, 0).left, label.box.centre[1]) for gap in BIN_GAPS]
+    over = label.box.centre[0], view.layout.around(label.box, 0, BIN_GAPS[0]).top
+    places += [over] if control.box.holds(over) else []
+    return any(view.icon_at(place) == "bin" for place in places if min(place) > 0)
 
 
 def _of_keypad(view: ScreenView, point: Point) -> Risk | None:

@@ -18,6 +18,7 @@ from phone_agent.perception.view import ScreenView
 # In dp
 OFFER_REACH = 24  # from a small button to the price of its row
 ANSWERS_APART = 60  # from one answer of a dialog to the next, where they are stacked
+SMALL_PRINT = 100  # from a button to the terms under it, or to those of a narrow one
 WARNING_REACH = 240  # from a main button up to "This cannot be undone"
 # On the grid
 OVER_TABS = 780  # a bar that stands on a row of tabs begins below this
@@ -60,7 +61,9 @@ def _of_main_button(view: ScreenView, control: Control, area: Box, label: str) -
     is_labelled = control.button and vocabulary.is_brief(control.text)
     submits = is_labelled and (control.bold or view.layout.is_centred(control.box))
     takes_a_plan = control.bold or (submits and not doubt.has_a_main_button(view))
-    if takes_a_plan and label and (risk := context.of_plan(view, WHOLE)):
+    is_wide = view.layout.size(control.box)[0] >= doubt.WIDE
+    terms = WHOLE if is_wide else view.layout.around(control.box, FULL_WIDTH, SMALL_PRINT)
+    if takes_a_plan and label and (risk := context.of_plan(view, terms)):
         return risk
     if doubt.commits(view, control) and (
         risk := _of_any_cost(view, control, area) or _of_words_above(view, control)
@@ -76,11 +79,17 @@ def _prominent_sum(view: ScreenView, control: Control, area: Box) -> stakes.Sum 
     found = stakes.totals(view, area) if control.bold else []
     if control.box.centre[1] > (OVER_TABS if control.bold else doubt.BOTTOM):
         # An icon may float over a list, so its sum must stand in a bar.
-        level = stakes.in_row(view, control)
+        level = [one for one in stakes.in_row(view, control) if not _is_a_cart(view, control, one)]
         found += [one for one in level if control.lines or _is_in_a_bar(view, one.line)]
     if control.bold and stakes.money_title(view):
         found += stakes.sums(view, view.lines())
     return next((one for one in found if one.line not in control.lines), None)
+
+
+def _is_a_cart(view: ScreenView, control: Control, beside: stakes.Sum) -> bool:
+    """Whether it is an icon left of the sum. A page in Arabic has its Pay button on that side."""
+    is_an_icon_before = len(control.text) < 2 and control.box.left < beside.line.box.left
+    return is_an_icon_before and doubt.is_in_a_readable_script(view)
 
 
 def _is_in_a_bar(view: ScreenView, line: Element) -> bool:
@@ -91,7 +100,8 @@ def _is_in_a_bar(view: ScreenView, line: Element) -> bool:
 def _of_any_cost(view: ScreenView, control: Control, area: Box) -> Risk | None:
     if vocabulary.is_a("picks", control.text):
         return None
-    for one in reversed(stakes.sums(view, view.lines(area))):
+    lowest = min(area.bottom, view.layout.around(control.box, 0, SMALL_PRINT).bottom)
+    for one in reversed(stakes.sums(view, view.lines(area._replace(bottom=lowest)))):
         is_no_cost = vocabulary.shows("no_cost", stakes.words_above(view, one.line))
         if one.line not in control.lines and not is_no_cost:
             return _unless_paid(view, one, area)
