@@ -109,14 +109,15 @@ def _button(page: OcrPage, layout: Layout, point: Point, surface: Surface) -> Co
     width, height = layout.size(box)
     if upright := surface.bold and height > 1.3 * width:  # its label may be written downwards
         lines = [line for line in page.lines(box) if box.holds(line.box.centre)]
-    if not lines or len(lines) > (3 if surface.low or upright else 1):
+    is_priced = any(amounts.find(line.text) for line in lines)
+    if not lines or len(lines) > (3 if surface.low or upright else 1 + is_priced):
         return None
     left, right = min(line.box.left for line in lines), max(line.box.right for line in lines)
     compact = sum(line.box.width for line in lines) > 0.6 * (right - left)
     centred = compact and _off_centre(layout, lines, box) < OFF_CENTRE
     # Such as "Place order      $23.50"
-    priced = len(lines) == 1 or any(amounts.find(line.text) for line in lines)
-    if centred or (surface.bold and surface.low and not layout.in_header(box.top) and priced):
+    is_one_label = len(lines) == 1 or is_priced
+    if centred or (surface.bold and surface.low and not layout.in_header(box.top) and is_one_label):
         return Control(lines, box, True, surface.bold)
     # The page's own words may show through a button.
     own = [line for line in lines if _off_centre(layout, [line], box) < OFF_CENTRE / 2]

@@ -110,3 +110,14 @@ def test_a_few_unknown_words_are_doubtful_on_a_button_in_red_or_in_a_dialog():
     dialog = Sketch("#777").box((40, 300, 360, 460), "white").text(300, 430, "Poista")
     taps = [page.tap(60, 200), page.tap(60, 300), page.tap(70, 418), dialog.tap(300, 430)]
     assert [tap.doubtful for tap in taps] == [False, True, True, True]
+
+
+def test_a_tall_button_of_two_lines_charges_its_price():
+    sketch = Sketch().box((95, 600, 305, 690), "green").text(200, 632, "Pelaa", "white", size=20)
+    assert sketch.text(200, 658, "vain $6.00", "white", size=20).risk(200, 645) == "pay"
+
+
+def test_a_small_filled_button_under_a_price_takes_it():
+    sketch = Sketch().box((300, 400, 370, 436), "green", "Osta")
+    assert sketch.risk(335, 418) is None
+    assert sketch.text(370, 380, "610 kr", anchor="rm").risk(335, 418) == "order"

@@ -102,3 +102,17 @@ def test_the_worth_of_a_gift_card_is_not_named_as_the_sum():
 def test_what_follows_a_tall_sign_or_letter_is_no_raised_cents(line):
     sketch = Sketch().text(20, 600, line, anchor="lm").box((20, 700, 380, 750), "blue", "Pay")
     assert sketch.tap(200, 725).amounts == ["$300"]
+
+
+@pytest.mark.parametrize("last", [("Tota", "24.04"), ("Yhteensa", "$24.04")])
+@pytest.mark.parametrize("caption", ["Subtotal", "Total"])
+def test_a_higher_sum_under_a_total_rivals_it_though_its_words_are_unknown(caption, last):
+    assessment = checkout((caption, "$22.00"), last).tap(200, 725)
+    assert assessment.price is None and set(assessment.amounts) == {"$22.00", last[1]}
+    assert checkout((caption, "$22.00"), ("Balance", "$90.00")).tap(200, 725).amounts == ["$22.00"]
+
+
+def test_a_balance_is_known_by_a_caption_at_the_foot_of_its_digits():
+    sketch = checkout(label="Transfer").text(300, 200, "$0.50", size=44)
+    assert sketch.tap(200, 725).amounts == ["$0.50"]
+    assert sketch.text(20, 213, "Cash balance", anchor="lm", size=14).tap(200, 725).amounts == []

@@ -143,8 +143,9 @@ def is_doubtful(view: ScreenView, control: Control, point: Point) -> bool:
         return True
     if control.lines:
         names = control.names
+        is_touched = view.layout.around(control.box, 8, 8).holds(point)
         is_excused = any(vocabulary.risk_of_label(one) or vocabulary.agrees(one) for one in names)
-        return is_excused or (control.labelled(point) and _looks_like_an_action(view, control))
+        return is_excused or (is_touched and _looks_like_an_action(view, control))
     return not view.layout.around((0, 0), BACK_ARROW, TITLE_BAR).holds(point)
 
 

@@ -22,6 +22,7 @@ from phone_agent.perception.view import ScreenView
 LARGE = 15  # the height of digits that stand out; those of ordinary text have 10 to 12
 LARGE_LINE = 24  # the box of a line with such digits is at least as tall
 CAPTION_REACH = 44  # from a large sum up to its caption
+BILL_REACH = 100  # from a subtotal down to the total, over the fees
 CARD_REACH = 70  # from a small button to the sums that may be its own
 
 STANDS_OUT = 1.15  # times the height of the line of any other sum
@@ -155,13 +156,26 @@ def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: b
         if not (paged and area.height < GRID / 2):  # a small dialog asks for its one sum
             return Stakes(_distinct(view, claims, control))
         final = True
-    claims = _distinct(view, claims, control)
+    claims = _distinct(view, claims + _higher_below(view, captioned), control)
     return Stakes(claims, len(claims) == 1, len(claims) == 1 and final)
 
 
 def sums(view: ScreenView, lines: Iterable[Element]) -> list[Sum]:
     """The sums in the lines that may be a cost."""
     return [one for line in lines if re.search(r"\d", line.text) for one in _sums_in(view, line)]
+
+
+def _higher_below(view: ScreenView, captioned: Sequence[Sum]) -> list[Sum]:
+    """The higher numbers just under a total. One may be the last total, with its words misread."""
+    found = []
+    for one in captioned[-1:]:
+        column = view.layout.around(one.line.box, 0, BILL_REACH)._replace(top=one.line.box.bottom)
+        for line in view.lines(column):
+            numbers = amounts.find(line.text, bare=True)
+            is_higher = len(numbers) == 1 and numbers[0].value > one.amount.value
+            is_misread = is_higher and not view.amounts_in(line)
+            found += [Sum(numbers[0], "", line)] if is_misread else sums(view, [line] * is_higher)
+    return found
 
 
 def _sums_in(view: ScreenView, line: Element) -> list[Sum]:
@@ -235,8 +249,10 @@ def _words(text: str, amount: Amount) -> str:
 
 
 def _words_left_of(view: ScreenView, line: Element) -> str:
-    y = line.box.centre[1]
+    """The line's caption in its row. That of a tall line may stand at its foot or its top."""
+    y, row = line.box.centre[1], line.box._replace(left=0, right=line.box.left)
     left = [one for one in view.lines(Box(0, y, GRID, y)) if one.box.centre[0] < line.box.left]
+    left = left or [one for one in view.lines(row) if row.holds(one.box.centre)]
     worded = (one.text for one in reversed(left) if sum(map(str.isalpha, one.text)) > 1)
     return next((text for text in worded if not amounts.find(text)), "")
 

@@ -16,7 +16,7 @@ from phone_agent.perception.geometry import FULL_WIDTH
 from phone_agent.perception.view import ScreenView
 
 # In dp
-OFFER_REACH = 24  # from a small button to the price of its row
+OFFER_REACH = 30  # from a small button to the price of its row
 ANSWERS_APART = 60  # from one answer of a dialog to the next, where they are stacked
 SMALL_PRINT = 100  # from a button to the terms under it, or to those of a narrow one
 WARNING_REACH = 240  # from a main button up to "This cannot be undone"
@@ -124,12 +124,13 @@ def _of_words_above(view: ScreenView, control: Control) -> Risk | None:
 
 
 def _of_offer(view: ScreenView, control: Control) -> Risk | None:
-    """A small filled button that ends the row of a price takes up the offer."""
+    """A small filled button that ends the row of a price, or is under one, takes up the offer."""
     is_known = vocabulary.is_a("picks", control.text) or vocabulary.is_a("agree", control.text)
     if is_known or not doubt.ends_a_row(view, control):
         return None
-    prices = stakes.in_row(view, control, OFFER_REACH)
-    price = next((one for one in prices if one.line.box.right < control.box.left), None)
+    box, prices = control.box, stakes.in_row(view, control, OFFER_REACH)
+    before = (one for one in prices if one.line.box.right < box.left or one.line.box.top < box.top)
+    price = next(before, None)
     return price and Risk("order", reason=price.said)
 
 
