@@ -116,3 +116,25 @@ def test_a_balance_is_known_by_a_caption_at_the_foot_of_its_digits():
     sketch = checkout(label="Transfer").text(300, 200, "$0.50", size=44)
     assert sketch.tap(200, 725).amounts == ["$0.50"]
     assert sketch.text(20, 213, "Cash balance", anchor="lm", size=14).tap(200, 725).amounts == []
+
+
+@pytest.mark.parametrize(("total", "named"), [("$96", 96), ("96", None)])
+def test_no_other_sum_stands_in_for_a_total_whose_currency_is_lost(total, named):
+    price = checkout(("Total", total)).text(200, 400, "$41.80", size=30).tap(200, 725).price
+    assert (price and price.amount.value) == named
+
+
+def bar(words):
+    return Sketch().box((260, 730, 380, 780), "blue", "Book").text(120, 755, words, anchor="lm")
+
+
+def test_a_small_sum_is_not_named_beside_a_larger_number_in_its_bar():
+    sketch = bar("worth $28.80")
+    assert sketch.tap(320, 755).total.text == "$28.80"
+    assert sketch.text(20, 755, "616", anchor="lm", size=30).tap(320, 755).price is None
+
+
+@pytest.mark.parametrize("words", ["$309 / night", "$309 per person", "¥309/晚"])
+def test_the_price_of_one_of_several_is_no_total(words):
+    assessment = bar(words).tap(320, 755)
+    assert (assessment.price.amount.value, assessment.total) == (309, None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from phone_agent import actions
 from phone_agent.actions import Action, Drag, Point, Press, Swipe, Tap, Touch, Type
 from phone_agent.core.screen import WHOLE, Box, Element
-from phone_agent.guards.consent import context, doubt, risk, stakes, subject, vocabulary
+from phone_agent.guards.consent import charge, context, doubt, risk, stakes, subject, vocabulary
 from phone_agent.guards.consent.reasons import CROSS, Risk
 from phone_agent.perception.amounts import Amount
 from phone_agent.perception.controls import Control
@@ -137,7 +137,7 @@ def _describe(assessment: Assessment, view: ScreenView, control: Control | None)
     paged = not control or bool(dialog) or (control.bold and doubt.is_main(view, control))
     if control and kind in _PAYS and not stakes.in_row(view, control):
         paged = True  # with no sum in its row, even a small Pay pays for the page
-    found = stakes.of_control(view, control, area, paged=paged)
+    found = charge.of_control(view, control, area, paged=paged)
     assessment.amounts = [one.amount.text for one in found.sums]
     # A plan has a price for each term, and "Book without cover" does not cost the cover's price.
     needs_its_own = kind == "subscribe" or vocabulary.shows("without", assessment.label)

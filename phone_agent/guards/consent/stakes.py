@@ -1,7 +1,6 @@
-"""What money a page is about: its title, its sums, and which of them a control would charge.
+"""What money a page is about: its title, its totals and its other sums.
 
-A wrong sum in a question is worse than none. So savings, balances and struck-out prices are left
-out, and one of the rest is named only where no other has as good a claim.
+Savings, balances and struck-out prices are no cost, and are left out.
 """
 
 import re
@@ -22,8 +21,6 @@ from phone_agent.perception.view import ScreenView
 LARGE = 15  # the height of digits that stand out; those of ordinary text have 10 to 12
 LARGE_LINE = 24  # the box of a line with such digits is at least as tall
 CAPTION_REACH = 44  # from a large sum up to its caption
-BILL_REACH = 100  # from a subtotal down to the total, over the fees
-CARD_REACH = 70  # from a small button to the sums that may be its own
 
 STANDS_OUT = 1.15  # times the height of the line of any other sum
 CAPTIONS = ("due", "total", "amount", "subtotal")  # under [signs]; each overrules those after it
@@ -43,17 +40,6 @@ class Sum(NamedTuple):
     @property
     def said(self) -> str:
         return f"{self.caption} {self.amount.text}".strip()
-
-
-class Stakes(NamedTuple):
-    """What a control may cost."""
-
-    sums: list[Sum]
-    """All that it may be, the nearest first."""
-    sure: bool = False
-    """There is one sum, and it is this control's."""
-    final: bool = False
-    """It is also all that will be charged, which a subtotal or the price in a row may not be."""
 
 
 def money_title(view: ScreenView) -> str | None:
@@ -85,7 +71,7 @@ def is_a_receipt(view: ScreenView, area: Box) -> bool:
 def totals(view: ScreenView, area: Box = WHOLE, besides: Sequence[Sum] = ()) -> list[Sum]:
     """The sums with the best of the captions, such as Amount due, or else Total."""
     ranked = [
-        (_rank(one.caption), one) for one in sums(view, view.lines(area)) if one not in besides
+        (rank_of(one.caption), one) for one in sums(view, view.lines(area)) if one not in besides
     ]
     best = min((rank for rank, _ in ranked if rank is not None), default=-1)
     return [one for rank, one in ranked if rank == best]
@@ -124,58 +110,9 @@ def in_row(view: ScreenView, control: Control, reach: float = 4) -> list[Sum]:
     return sums(view, (line for line in view.lines(row) if row.holds(line.box.centre)))
 
 
-def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: bool) -> Stakes:
-    """What a control in the area would charge; with no control, what Enter or a code would.
-
-    `paged` says that it acts for its whole page or dialog, and not for one card among many.
-    """
-    own = sums(view, control.lines) if control else []
-    if control and not paged:
-        area = view.layout.around(control.box, FULL_WIDTH, CARD_REACH)
-    captioned = totals(view, area, besides=own)
-    rank = _rank(captioned[0].caption) if captioned else None
-    large = [one] if paged and (one := headline(view)) and area.overlaps(one.line.box) else []
-    beside = in_row(view, control) if control else []
-    if large and not (own or captioned or beside) and _is_on_a_badge(view, large[0].line):
-        return Stakes(large)
-    stated = own + (captioned if rank is not None and CAPTIONS[rank] in ("due", "total") else [])
-    if stated:
-        # A fee may bring the total above the large sum. A lower one is in doubt.
-        higher = [one for one in large if one.amount.value > stated[0].amount.value]
-        claims, final = stated + higher, True
-    elif captioned or large:
-        in_bar = [one for one in beside if _rank(one.caption) is None]
-        claims = captioned + large + in_bar
-        final = rank is None or CAPTIONS[rank] != "subtotal"
-    elif beside:
-        if not paged and control and control.button and beside[0].line.box.left > control.box.right:
-            return Stakes(_distinct(view, beside, control))  # a card's price is before its button
-        claims, final = beside, paged
-    else:
-        claims = sums(view, view.lines(area))
-        if not (paged and area.height < GRID / 2):  # a small dialog asks for its one sum
-            return Stakes(_distinct(view, claims, control))
-        final = True
-    claims = _distinct(view, claims + _higher_below(view, captioned), control)
-    return Stakes(claims, len(claims) == 1, len(claims) == 1 and final)
-
-
 def sums(view: ScreenView, lines: Iterable[Element]) -> list[Sum]:
     """The sums in the lines that may be a cost."""
     return [one for line in lines if re.search(r"\d", line.text) for one in _sums_in(view, line)]
-
-
-def _higher_below(view: ScreenView, captioned: Sequence[Sum]) -> list[Sum]:
-    """The higher numbers just under a total. One may be the last total, with its words misread."""
-    found = []
-    for one in captioned[-1:]:
-        column = view.layout.around(one.line.box, 0, BILL_REACH)._replace(top=one.line.box.bottom)
-        for line in view.lines(column):
-            numbers = amounts.find(line.text, bare=True)
-            is_higher = len(numbers) == 1 and numbers[0].value > one.amount.value
-            is_misread = is_higher and not view.amounts_in(line)
-            found += [Sum(numbers[0], "", line)] if is_misread else sums(view, [line] * is_higher)
-    return found
 
 
 def _sums_in(view: ScreenView, line: Element) -> list[Sum]:
@@ -188,10 +125,10 @@ def _sums_in(view: ScreenView, line: Element) -> list[Sum]:
         start, end = place.span() if place else (done, len(text))
         before, after, done = _words(text[done:start], amount), _words(text[end:], amount), end
         caption = before or _words_left_of(view, line)
-        if not written and (after or _rank(caption) is None):
+        if not written and (after or rank_of(caption) is None):
             continue  # with no currency, a number is a sum only beside a total
         is_other = vocabulary.shows("no_cost", caption) or vocabulary.shows("no_cost_after", after)
-        is_other = is_other or (vocabulary.shows("fee", caption) and _rank(caption) is None)
+        is_other = is_other or (vocabulary.shows("fee", caption) and rank_of(caption) is None)
         if amount.value < 0 or is_other or ink.is_struck_out(view.layout, line, start, end):
             continue
         found.append(Sum(_with_cents(view, line, amount), caption, line))
@@ -229,12 +166,6 @@ def _is_centred(view: ScreenView, line: Box) -> bool:
     return view.layout.is_centred(line) and line.width < GRID / 3
 
 
-def _is_on_a_badge(view: ScreenView, line: Element) -> bool:
-    """Whether it stands on a small patch of colour, as the worth of a gift card does."""
-    surface = view.layout.surface_at(line.box.centre)
-    return bool(surface and surface.bold and surface.box.width < GRID / 3)
-
-
 def _may_be_a_sum(view: ScreenView, line: Element) -> bool:
     """Whether a bare number is neither a year, a code, nor a key in a row of numbers."""
     is_other = _NO_SUM.fullmatch(line.text.replace(" ", ""))
@@ -263,14 +194,7 @@ def words_above(view: ScreenView, line: Element) -> str:
     return lines[-1].text if lines and not re.search(r"\d", lines[-1].text) else ""
 
 
-def _rank(caption: str) -> int | None:
+def rank_of(caption: str) -> int | None:
     """Which of `CAPTIONS` it is. "Item total" is a subtotal, though it has the word."""
     ranks = [rank for rank, sign in enumerate(CAPTIONS) if vocabulary.shows(sign, caption)]
     return len(CAPTIONS) - 1 if len(CAPTIONS) - 1 in ranks else min(ranks, default=None)
-
-
-def _distinct(view: ScreenView, found: list[Sum], control: Control | None) -> list[Sum]:
-    near = (control.box if control else WHOLE).centre
-    nearest = sorted(found, key=lambda one: view.layout.gap(near, one.line.box)[1])
-    values = [one.amount.value for one in nearest]
-    return [one for index, one in enumerate(nearest) if one.amount.value not in values[:index]]
