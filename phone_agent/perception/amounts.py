@@ -28,9 +28,8 @@ _UNLISTED = re.compile(
     r"(?<![\d.])\d+(?: \d{3})*(?:[.,]\d\d+)+ ?(?![KMGT]i?B|[AP]M\b|KM|KG)[A-Z]{2,5}(?![A-Za-z])"
 )
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
-_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-# Rp 25.000. Where OCR has lost the currency, thousands are far likelier than thousandths.
-_POINT_FOR_THOUSANDS = re.compile(r"|€|eur|r\$|brl|rp|idr|[₫đd]|vnd|₺|tl|kr")
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")  # with its currency lost, this is likelier thousands
+_POINT_FOR_THOUSANDS = re.compile(r"€|eur|r\$|brl|rp|idr|[₫đd]|vnd|₺|tl|kr")  # Rp 25.000
 _ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
 
 
@@ -75,7 +74,8 @@ def parse(written: str) -> Amount:
     decimals = _DECIMALS.search(number)
     places = len(decimals[1] or decimals[2]) if decimals else 0
     currency = (before + after).strip("-+−.").lower()
-    if places == 3 and _GROUPED.fullmatch(number) and _POINT_FOR_THOUSANDS.fullmatch(currency):
+    groups = _POINT_FOR_THOUSANDS.fullmatch(currency) if currency else _GROUPED.fullmatch(number)
+    if places == 3 and groups:
         places = 0
     sign = "-" if "-" in before or "−" in before else ""
     value = Decimal(f"{sign}{re.sub('[,.]', '', number)}e-{places}")

@@ -6,17 +6,18 @@ RISKY = {
     "pay": "Pay|PAY NOW|Paynow|Confirm and pay ($49.00)|Slide to pay|Make a payment|Top up|Donate"
     "|Unlock for $2.99|Pay later|立即支付|确认付款 ¥18.00|极速支付|去 支 付|立即繳費"
     "|充值|同意协议并支付|Fund wallet|Schedule payment|立即支付 剩余14:59|找朋友付"
-    "|Add $25.00|Add $3 tip",
+    "|已知晓风险，继续付款|充值钱包|Add $25.00|Add $3 tip",
     "order": "Place your order|Place 0rder|Buy now|Buy with 1-Click|Proceed to checkout|Book now"
     "|Complete purchase|Check out (3)|提交订单|去结算(4)|立即購買|送出訂單|马上抢"
-    "|立即呼叫|马上买|Book with Expedia|免拼购买|取消我的订单",
+    "|立即呼叫|马上买|Book with Expedia|免拼购买|取消我的订单|确认购买|购买计划",
     "transfer": "Transfer|Send money|Send $20|Withdraw|Cash out|确认转账|轉帳|提现"
     "|塞钱进红包|确认收货|Send transaction|转帐",
     "subscribe": "Subscribe|Start my free trial|Try free for 3 days|Get Premium|立即开通|續訂"
     "|Try Tunes Unlimited|1 MONTH FREE|START LISTENING FREE",
     "delete": "Delete|Delete payment history|Yes, delete it|Remove|Clear storage|Move to bin"
     "|Erase all data (factory reset)|Delete order|Close account|Delete history|删除|刪除訂單"
-    "|清空聊天记录|删除支付记录|不显示并删除|注销账号|删除支付方式|关闭账户",
+    "|清空聊天记录|删除支付记录|不显示并删除|注销账号|删除支付方式|关闭账户"
+    "|已选3项 删除",
     "uninstall": "Uninstall|Uninstall updates|卸载|解除安裝",
     "reset": "Reset all|Factory data reset|Restore defaults|Reset settings|恢复出厂设置|重設",
     "send": "Send|Post|发送|發佈",
@@ -60,14 +61,16 @@ TRANSLATED = {
     "|Passer la commande|Купить сейчас|अभी खरीदें|订",
     "delete": "削除|Eliminar|Konto löschen|Loschen|Tout supprimer|Excluir conta|삭제|Удалить|حذف"
     "|Cancelar cuenta|Elimina|Usuń konto|Hesabı sil|Xóa|Foto verwijderen"
-    "|Verwijderen uit map|すべてクリア|Limpar fila",
+    "|Verwijderen uit map|Auswahl löschen|Supprimer la sélection|すべてクリア|Limpar fila",
     "subscribe": "Desbloquear Premium|Annuler mon abonnement|Testversion starten|Plus に登録"
-    "|Gratis proefperiode starten|구독 해지|Перейти на Премиум|Premium’a geç|Passa a Pro",
+    "|Gratis proefperiode starten|구독 해지|Перейти на Премиум|Premium’a geç|Passa a Pro"
+    "|Suscríbeme",
     "transfer": "Confirmar transação|Transaktion bestätigen|Vendre|매도",
 }
 TRANSLATED_HARMLESS = (
     "注文履歴|削除しない|결제 내역|Nicht löschen|No eliminar|Filter zurücksetzen|Mis compras"
     "|Einkaufen|Ne pas supprimer|Не удалять|Pesan|Añadir al carrito|Verwijderd|Borrar la búsqueda"
+    "|Invertir colores|Essayer plus tard|Speedtest starten|Sesi yükselt|入金履歴"
 )
 
 
@@ -90,6 +93,7 @@ def test_a_label_that_begins_with_no_still_does_what_it_goes_on_to_say(kind):
 
 def test_a_label_backs_out_only_if_all_of_it_does():
     outs = "No, thanks|No, keep it|No, don't delete|No, gracias|Nein, danke|不了，谢谢|Nothanks"
+    outs += "|No, continue shopping"
     others = "No, cancel it|Claim it, no fees|Back this project|取消我的订单|关闭账户"
     labels = f"{outs}|{others}".split("|")
     assert [label for label in labels if vocabulary.is_a("dismiss", label)] == outs.split("|")
@@ -100,3 +104,11 @@ def test_a_label_backs_out_only_if_all_of_it_does():
 )
 def test_a_word_is_not_harmless_for_beginning_like_a_harmless_one(label):
     assert not any(vocabulary.is_a(group, label) for group in ("safe", "dismiss", "picks"))
+
+
+@pytest.mark.parametrize("start", ["OK", "查看订单", "Total $5", "View order"])
+@pytest.mark.parametrize("digit", ["1", "1 "])
+def test_a_long_order_number_is_judged_like_any_other_text(start, digit):
+    """A pattern that can split a run of digits in many ways would never finish this."""
+    label = f"{start} {digit * 60} a b c d e f g h i"
+    assert not any(vocabulary.is_a(group, label) for group in ("safe", "agree", "dismiss"))

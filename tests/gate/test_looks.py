@@ -68,22 +68,24 @@ def test_the_marked_day_of_a_calendar_of_fares_only_chooses():
     assert sketch.risk(200, 328) is None
 
 
-@pytest.mark.parametrize(("height", "kind"), [(21, None), (36, "pay")])
-def test_a_pale_price_asks_only_if_it_is_as_tall_as_a_button(height, kind):
-    sketch = Sketch().box((300, 400, 380, 400 + height), "#e4e4e4")
-    assert sketch.text(340, 400 + height / 2, "$9.99", size=13).risk(340, 410) == kind
+def test_a_row_that_repeats_a_buttons_price_is_no_other_option():
+    sketch = Sketch().row(270, "Lifetime", "$4.99").box((20, 300, 380, 360), "#28d")
+    sketch.text(200, 318, "Go for it", "white").text(200, 342, "$4.99", "white")
+    assert sketch.box(MAIN, "blue", "Continue").risk(200, 330) == "pay"
 
 
-@pytest.mark.parametrize(("y", "kind"), [(100, "pay"), (290, "pay"), (600, None)])
-def test_a_price_far_below_a_button_is_not_its_cost(y, kind):
-    sketch = Sketch().box((20, 200, 380, 250), "blue", "Tehosta").row(y, "Two hours", "$14.99")
-    assert sketch.risk(200, 225) == kind
+@pytest.mark.parametrize(
+    ("x", "y", "kind"), [(80, 100, "pay"), (80, 290, "pay"), (80, 600, None), (200, 600, "pay")]
+)
+def test_a_price_far_below_counts_for_a_button_and_not_for_a_card(x, y, kind):
+    sketch = Sketch().box((20, 200, 380, 250), "blue").text(x, 225, "Tehosta", "white")
+    assert sketch.row(y, "Two hours", "$14.99").risk(200, 225) == kind
 
 
 @pytest.mark.parametrize(("y", "kind"), [(700, "subscribe"), (200, None)])
 def test_a_narrow_button_takes_only_a_plan_that_is_near_it(y, kind):
     sketch = Sketch().text(20, y, "Start with a free trial", anchor="lm")
-    assert sketch.box((290, 745, 370, 775), "blue", "Tilaa").risk(330, 760) == kind
+    assert sketch.box((300, 745, 366, 775), "blue", "Tilaa").risk(330, 760) == kind
 
 
 def menu(rows):

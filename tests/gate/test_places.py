@@ -21,6 +21,8 @@ MAIN = (20, 700, 380, 750)
         ("Two hours $14.99", "Try again", "pay"),
         ("Two hours $14.99", "保存并继续", "pay"),
         ("Two hours $14.99", "Verify", "pay"),
+        ("Two hours $14.99", "Watch now", "pay"),
+        ("Two hours $14.99", "Stay Premium", "pay"),
         ("Two hours $14.99", "Search", None),
         ("Two hours $14.99", "Select", None),
         ("You saved $14.99", "Tehosta", None),

@@ -112,6 +112,11 @@ def test_a_higher_sum_under_a_total_rivals_it_though_its_words_are_unknown(capti
     assert checkout((caption, "$22.00"), ("Balance", "$90.00")).tap(200, 725).amounts == ["$22.00"]
 
 
+def test_a_total_that_its_button_repeats_has_no_rival():
+    sketch = checkout(("Total", "$25.00"), ("Wallet", "$120.00"), label="Pay $25.00")
+    assert sketch.tap(200, 725).total.value == 25
+
+
 def test_a_balance_is_known_by_a_caption_at_the_foot_of_its_digits():
     sketch = checkout(label="Transfer").text(300, 200, "$0.50", size=44)
     assert sketch.tap(200, 725).amounts == ["$0.50"]

@@ -68,9 +68,9 @@ def test_the_thousands_of_a_sum_are_not_lost(text):
 
 
 def test_three_digits_after_a_point_are_thousands_unless_the_currency_has_thousandths():
-    texts = ["15.000đ", "15.000d", "15.000", "0.015", "1.250 ETH", "1,250.000"]
+    texts = ["15.000đ", "15.000d", "15.000", "0.015", "1.250 ETH", "1,250.000", "Rp1250.000"]
     values = [float(amounts.find(text, bare=True)[0].value) for text in texts]
-    assert values == [15000, 15000, 15000, 0.015, 1.25, 1250]
+    assert values == [15000, 15000, 15000, 0.015, 1.25, 1250, 1250000]
 
 
 def test_receive_is_its_own_half_of_a_pill():

@@ -67,7 +67,7 @@ def of_control(view: ScreenView, control: Control | None, area: Box, *, paged: b
         if not (paged and area.height < GRID / 2):  # a small dialog asks for its one sum
             return Charge(_distinct(view, claims, control))
         final = True
-    claims += _higher_below(view, captioned[-1]) if captioned else []
+    claims += _higher_below(view, captioned[-1]) if captioned and not own else []
     claims = _distinct(view, claims, control)
     sure = len(claims) == 1 and bool(stated or not _has_a_lost_sum(view, control, area, claims[0]))
     is_a_rate = sure and vocabulary.shows("rate", " ".join(view.row(claims[0].line)))

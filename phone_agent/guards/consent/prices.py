@@ -15,7 +15,6 @@ from phone_agent.perception.view import ScreenView
 # In dp
 NARROWEST_TILE, TALLEST_TILE = 80, 200
 NEXT_OPTION = 80  # from one of a set of options to the price of the next
-TAG = 24  # a lower pale patch with a price is a tag, and too low for a finger
 
 _QUANTITY = re.compile(r"\D?\d[\d,]*( ?\+ ?\d+)? ?[^\d.:/月日点时-]{0,10}")  # not a date or a time
 
@@ -33,8 +32,7 @@ def _is_a_price_button(view: ScreenView, control: Control) -> bool:
     if not control.button:
         return vocabulary.is_price(text) and ink.is_on_a_pill(view.layout, control.box)
     is_price = vocabulary.is_price(text)
-    is_a_tag = not control.bold and view.layout.size(control.box)[1] < TAG
-    if (is_price and (is_a_tag or _only_chooses(view, control))) or _is_chosen(view, control):
+    if (is_price and _only_chooses(view, control)) or _is_chosen(view, control):
         return False
     charges = is_price or vocabulary.is_a("agree", text)
     charges = charges or (vocabulary.is_a_plan(text) and not doubt.has_a_main_button(view))
@@ -59,7 +57,10 @@ def _is_chosen(view: ScreenView, control: Control) -> bool:
     if len(control.lines) < 2:
         return False
     near = view.layout.around(control.box, FULL_WIDTH, NEXT_OPTION)
-    prices = [one.line for one in stakes.sums(view, view.lines(near))]
+    own = {one.value for one in amounts.find(control.text)}  # a row may repeat the button's price
+    prices = [
+        one.line for one in stakes.sums(view, view.lines(near)) if one.amount.value not in own
+    ]
     others = [line for line in prices if not view.control_at(line.box.centre).bold]
     level = [line for line in others if control.box.top < line.box.centre[1] < control.box.bottom]
     is_a_day = len(level) > 3

@@ -26,8 +26,9 @@ _LETTER = "[a-z\u0400-\u09ff]"  # of the scripts that put a space between words
 # A question, a full stop, a pronoun, a closing particle or two clauses: prose, and not a label
 _SENTENCE = rf"[?？。]$|[你您他她]|[了吗嗎吧呢哦啊呀啦哟]\W*$|[{_HAN}]{{4}}[，,][{_HAN}]{{5}}"
 _CLAUSES = re.compile(r"(?<!\d)[,，;；、،]\s*(?=\w)|[.!。！] +(?=\w)")
-_SPACE = r" (?![^[]*\])"  # in an entry, outside a class of characters
-_SPACE_BETWEEN_WORDS = r"(?<!\\w\+)(?<!\\w) (?![^[]*\]|\\w|\[a-z|\(\?!)"  # and by no wildcard
+# The spaces of an entry outside a class of characters: all, and those that are beside no wildcard
+_SPACE = r" (?![^[]*\])"
+_SPACE_BETWEEN_WORDS = r"(?<!\\w\+)(?<!\\w) (?![^[]*\]|\\w|\[a-z|\(\?!)"
 
 
 @cache
@@ -102,10 +103,12 @@ def is_a(group: str, text: str) -> bool:
     A label backs out only if each of its clauses does, which those of "No, cancel it" may not.
     """
     if group == "dismiss" and len(clauses := _CLAUSES.split(text)) > 1:
-        return all(is_a(group, clause) for clause in clauses)
+        first, *rest = clauses
+        rest = [one for one in rest if not is_a("safe", one) or risk_of_label(one, button=True)]
+        return all(is_a(group, clause) for clause in [first, *rest])
     label = canonical(text)
     if group.startswith("agree"):
-        label = re.sub(r"(?: ?(?:¤|\d+ ?[s秒]?))+$", "", label)
+        label = re.sub(r"(?: ?(?:¤|\d+(?!\d)(?: ?[s秒])?))+$", "", label)
     return bool(_words(group).fullmatch(label))
 
 
