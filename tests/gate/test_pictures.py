@@ -208,6 +208,15 @@ def test_a_caret_is_no_change_and_a_letter_is():
     assert target_changed(before, other, (890, 88))
 
 
+def test_the_status_bar_is_no_part_of_the_row_under_it():
+    def page(status, title):
+        sketch = Sketch().text(30, 55, "Menu").text(200, 55, title)
+        return ScreenView(sketch.row(18, "19:51", status).image)
+
+    assert not target_changed(page("LTE 78%", "Inbox"), page("WiFi 78%", "Inbox"), (75, 68))
+    assert target_changed(page("LTE 78%", "Inbox"), page("LTE 78%", "Drafts"), (75, 68))
+
+
 def test_a_page_read_after_another_gives_what_it_gives_alone():
     first = Sketch().text(100, 100, "Coffee").text(300, 100, "$3.00").text(100, 400, "Tea")
     second = Sketch().text(100, 100, "Coffee").text(300, 100, "$8.00").text(100, 700, "Milk")

@@ -13,7 +13,7 @@ from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box, Element
 from phone_agent.guards.consent.vocabulary import canonical
 from phone_agent.perception import amounts, wording
-from phone_agent.perception.geometry import FULL_WIDTH
+from phone_agent.perception.geometry import FULL_WIDTH, STATUS_BAR
 from phone_agent.perception.layout import SCALE
 from phone_agent.perception.view import ScreenView
 
@@ -48,11 +48,12 @@ def target_changed(before: ScreenView, after: ScreenView, point: Point) -> bool:
     if not old.lines and _replaced(before, after, point):
         return True
     was, now = before.lines(area), after.lines(area)
+    status_bar = before.layout.band(0, STATUS_BAR)  # OCR reads its icons otherwise each time
     return any(
         not _among(line, others) and not _repainted(before, after, line.box)
         for lines, others in ((was, now), (now, was))
         for line in lines
-        if len(line.text) > 1
+        if len(line.text) > 1 and not status_bar.holds(line.box.centre)
     )
 
 
