@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 MARK = "¤"
 """What `masked` writes in place of a sum."""
+DOT_MAY_GROUP = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")
+"""A number such as 1.299, which may be over a thousand. With no currency, it is taken to be."""
 
 _NUMBER = r"\d+(?:[,.]\d+)*"
 _CODES = (
@@ -28,7 +30,6 @@ _UNLISTED = re.compile(
     r"(?<![\d.])\d+(?: \d{3})*(?:[.,]\d\d+)+ ?(?![KMGT]i?B|[AP]M\b|KM|KG)[A-Z]{2,5}(?![A-Za-z])"
 )
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$|^[\d,]*\.(\d{3})$")  # 1,299 has none
-_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")  # with its currency lost, this is likelier thousands
 _POINT_FOR_THOUSANDS = re.compile(r"€|eur|r\$|brl|rp|idr|[₫đd]|vnd|₺|tl|kr")  # Rp 25.000
 _ALSO_WORDS = ("块", "rm", "rs", "rp")  # "5块" may be five pieces, and "Rm 12" a room
 
@@ -74,7 +75,7 @@ def parse(written: str) -> Amount:
     decimals = _DECIMALS.search(number)
     places = len(decimals[1] or decimals[2]) if decimals else 0
     currency = (before + after).strip("-+−.").lower()
-    groups = _POINT_FOR_THOUSANDS.fullmatch(currency) if currency else _GROUPED.fullmatch(number)
+    groups = _POINT_FOR_THOUSANDS.fullmatch(currency) if currency else DOT_MAY_GROUP.match(number)
     if places == 3 and groups:
         places = 0
     sign = "-" if "-" in before or "−" in before else ""

@@ -83,19 +83,21 @@ def has_raised_cents(layout: Layout, line: Box) -> bool:
 
 def is_greyer(layout: Layout, line: Box, other: Box) -> bool:
     """Whether the line is grey, and plainly fainter than the other."""
-
-    def darkest(box: Box) -> list[float]:
-        steps = np.abs(layout.crop(box) - layout.colour(box)).reshape(-1, 3)
-        return list(steps[steps.sum(axis=1).argmax()])
-
-    mine, theirs = darkest(line), darkest(other)
-    return max(mine) - min(mine) < CONTRAST and max(mine) < max(theirs) - CONTRAST
+    mine, theirs = (
+        list(np.abs(_colour(layout, box) - layout.colour(box))) for box in (line, other)
+    )
+    return bool(max(mine) - min(mine) < CONTRAST and max(mine) < max(theirs) - CONTRAST)
 
 
 def is_red(layout: Layout, line: Box) -> bool:
-    pixels = layout.crop(line).reshape(-1, 3).astype(int)
-    red, *others = pixels[np.abs(pixels - layout.colour(line)).sum(axis=1).argmax()]
-    return bool(red > max(others) + 2 * CONTRAST)
+    red, *others = _colour(layout, line)
+    return red > max(others) + 2 * CONTRAST
+
+
+def _colour(layout: Layout, line: Box) -> list[int]:
+    """The line's ink: the pixel that is least like its background."""
+    pixels = layout.crop(line).reshape(-1, 3)
+    return list(map(int, pixels[np.abs(pixels - layout.colour(line)).sum(axis=1).argmax()]))
 
 
 def is_on_a_photo(layout: Layout, line: Box) -> bool:

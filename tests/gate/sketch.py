@@ -9,6 +9,8 @@ from phone_agent.perception.view import ScreenView
 from phone_agent.sandbox import languages
 from phone_agent.sandbox.fonts import font_for
 
+MAIN = (20, 700, 380, 750)  # where a page has its main button
+
 
 class Sketch:
     """A screen of 400 by 800 dp, or of the size given."""

@@ -8,11 +8,9 @@ from phone_agent.actions import Press, Type
 from phone_agent.core.screen import Box, Element
 from phone_agent.guards.consent.assessment import judge
 from phone_agent.perception.view import ScreenView
-from tests.gate.sketch import Sketch
+from tests.gate.sketch import MAIN, Sketch
 
 pytestmark = pytest.mark.slow
-
-MAIN = (20, 700, 380, 750)
 
 
 def paying_alice(amount="$250.00"):

@@ -2,11 +2,9 @@
 
 import pytest
 
-from tests.gate.sketch import Sketch
+from tests.gate.sketch import MAIN, Sketch
 
 pytestmark = pytest.mark.slow
-
-MAIN = (20, 700, 380, 750)
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,9 @@ from PIL import ImageFilter
 from phone_agent.flows.format.fields import WrittenGrant
 from phone_agent.guards.consent import grants
 from phone_agent.guards.consent.reasons import CROSS, TICK
-from tests.gate.sketch import Sketch
+from tests.gate.sketch import MAIN, Sketch
 
 pytestmark = pytest.mark.slow
-
-MAIN = (20, 700, 380, 750)
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,8 @@ def removes_a_row(view: ScreenView, point: Point) -> bool:
 
 def clears_a_history(view: ScreenView, control: Control, point: Point) -> bool:
     """Whether it is an icon at the end of a heading such as Recent searches, however faint."""
-    is_heading = vocabulary.shows("past_searches", control.text, whole=True)
-    is_drawn = not view.layout.is_flat(view.layout.around(point, 10, 10))
-    return is_heading and point[0] > ROW_END and is_drawn
+    ends_it = point[0] > ROW_END and vocabulary.shows("past_searches", control.text, whole=True)
+    return ends_it and not view.layout.is_flat(view.layout.around(point, 10, 10))
 
 
 def _is_in_a_column(view: ScreenView, point: Point) -> bool:

@@ -8,7 +8,7 @@ from phone_agent.actions import Point
 from phone_agent.core.screen import WHOLE, Box
 from phone_agent.guards.consent import stakes, vocabulary
 from phone_agent.perception import ink
-from phone_agent.perception.controls import Control
+from phone_agent.perception.controls import TOUCH_MARGIN, Control
 from phone_agent.perception.geometry import EDGE_TO_EDGE, SHORT_SIDE, TITLE_BAR
 from phone_agent.perception.layout import CONTRAST
 from phone_agent.perception.view import ScreenView
@@ -143,7 +143,7 @@ def is_doubtful(view: ScreenView, control: Control, point: Point) -> bool:
         return True
     if control.lines:
         names = control.names
-        is_touched = view.layout.around(control.box, 8, 8).holds(point)
+        is_touched = view.layout.around(control.box, TOUCH_MARGIN, TOUCH_MARGIN).holds(point)
         is_excused = any(vocabulary.risk_of_label(one) or vocabulary.agrees(one) for one in names)
         return is_excused or (is_touched and _looks_like_an_action(view, control))
     return not view.layout.around((0, 0), BACK_ARROW, TITLE_BAR).holds(point)

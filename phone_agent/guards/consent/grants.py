@@ -14,7 +14,6 @@ from phone_agent.perception import amounts
 from phone_agent.perception.amounts import Amount
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_DOT_MAY_GROUP = re.compile(r"(?<![\d.,])[1-9]\d{0,2}\.\d{3}(?![\d.,])")  # 1.299 € is over 1000
 
 
 def granted(label: str, total: Amount | None, grants: Sequence[Grant]) -> bool:
@@ -40,7 +39,7 @@ def read_cap(text: str) -> Amount:
         raise ValueError(
             tr("`max` needs one sum, such as `$20`, `20元` or `20`, not `{text}`.", text=text[:40])
         )
-    if _DOT_MAY_GROUP.search(text):
+    if amounts.DOT_MAY_GROUP.search(text):
         raise ValueError(
             tr("`{text}` can be read in two ways. Write it with no thousands separator.", text=text)
         )
@@ -94,4 +93,4 @@ def _same_currency(cap: Amount, total: Amount) -> bool:
 
 def _at_most(total: Amount) -> Decimal:
     """The most that the total can mean. A page may write a charge with a minus."""
-    return abs(total.value) * (1000 if _DOT_MAY_GROUP.search(total.text) else 1)
+    return abs(total.value) * (1000 if amounts.DOT_MAY_GROUP.search(total.text) else 1)

@@ -19,7 +19,7 @@ from phone_agent.perception.view import ScreenView
 OFFER_REACH = 30  # from a small button to the price of its row
 ANSWERS_APART = 60  # from one answer of a dialog to the next, where they are stacked
 CHIP = 80  # a narrower button belongs to its own card
-CARD_REACH = 100  # from such a button, or from a filled card, to a price that may be its own
+PRICE_REACH = 100  # from such a button, or from a filled card, to a price that may be its own
 WARNING_REACH = 240  # from a main button up to "This cannot be undone"
 # On the grid
 OVER_TABS = 780  # a bar that stands on a row of tabs begins below this
@@ -63,7 +63,7 @@ def _of_main_button(view: ScreenView, control: Control, area: Box, label: str) -
     submits = is_labelled and (control.bold or view.layout.is_centred(control.box))
     takes_a_plan = control.bold or (submits and not doubt.has_a_main_button(view))
     is_a_chip = view.layout.size(control.box)[0] < CHIP
-    terms = view.layout.around(control.box, FULL_WIDTH, CARD_REACH) if is_a_chip else WHOLE
+    terms = view.layout.around(control.box, FULL_WIDTH, PRICE_REACH) if is_a_chip else WHOLE
     if takes_a_plan and label and (risk := context.of_plan(view, terms)):
         return risk
     if doubt.commits(view, control) and (
@@ -102,7 +102,7 @@ def _of_any_cost(view: ScreenView, control: Control, area: Box) -> Risk | None:
     if vocabulary.is_a("picks", control.text):
         return None
     if not any(view.layout.is_centred(line.box) for line in control.lines):  # it may be a card
-        lowest = view.layout.around(control.box, 0, CARD_REACH).bottom
+        lowest = view.layout.around(control.box, 0, PRICE_REACH).bottom
         area = area._replace(bottom=min(area.bottom, lowest))
     for one in reversed(stakes.sums(view, view.lines(area))):
         is_no_cost = vocabulary.shows("no_cost", stakes.words_above(view, one.line))
